@@ -1,0 +1,94 @@
+// Package evidence is the only code that creates run directories. It also
+// holds what keeps their content true: pinned inputs, atomic files and masking.
+package evidence
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/voln-vp/voln-vp/internal/result"
+	"github.com/voln-vp/voln-vp/internal/textfile"
+)
+
+// HomeName is the default parent of run directories, in the project root.
+const HomeName = ".voln-vp"
+
+// Dir is a run directory that no other command has used.
+type Dir struct {
+	Path string // absolute
+	ID   string
+}
+
+// Create makes a fresh directory named after the time and the verb, in parent
+// or, if that is empty, in the home below root. Failure is a result.BadSetting.
+func Create(root, parent, verb string) (*Dir, error) {
+	id := time.Now().UTC().Format("20060102-150405-") + verb + "-" + strings.ToLower(rand.Text()[:6])
+	var err error
+	if parent == "" {
+		parent, err = Home(root)
+	} else {
+		err = os.MkdirAll(parent, 0o777)
+	}
+	var path string
+	if err == nil {
+		path, err = filepath.Abs(filepath.Join(parent, id))
+	}
+	if err == nil {
+		err = os.Mkdir(path, 0o777)
+	}
+	if err != nil {
+		return nil, result.Errorf(result.BadSetting, "cannot use the artifact directory %w", textfile.PathError(parent, err))
+	}
+	return &Dir{Path: path, ID: id}, nil
+}
+
+// Home returns the project's own directory for evidence, made so that it ignores itself in Git.
+func Home(root string) (string, error) {
+	home := filepath.Join(root, HomeName)
+	if err := os.MkdirAll(home, 0o777); err != nil {
+		return home, err
+	}
+	ignore := filepath.Join(home, ".gitignore")
+	if _, err := os.Stat(ignore); !errors.Is(err, fs.ErrNotExist) {
+		return home, err
+	}
+	return home, os.WriteFile(ignore, []byte("*\n"), 0o666)
+}
+
+// Replace gives path what write writes, whole or not at all, and durably.
+func Replace(path string, write func(io.Writer) error) error {
+	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666))
+	if err != nil {
+		return textfile.PathError(path, err)
+	}
+	defer pending.Cleanup()
+	if err = write(pending); err == nil {
+		err = pending.CloseAtomicallyReplace()
+	}
+	if err != nil {
+		return textfile.PathError(path, err)
+	}
+	return nil
+}
+
+// WriteJSON replaces path with v as EncodeJSON writes it.
+func WriteJSON(path string, v any) error {
+	return Replace(path, func(w io.Writer) error { return EncodeJSON(w, v) })
+}
+
+// EncodeJSON writes v as one indented document.
+func EncodeJSON(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
