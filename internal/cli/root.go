@@ -53,7 +53,8 @@ func newRootCommand(a *app) *cobra.Command {
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON document on stdout, and the rest on stderr")
 	root.AddCommand(
-	// One command a line.
+		// One command a line.
+		newCoverageCommand(a),
 	)
 	return root
 }

@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/voln-vp/voln-vp/internal/coverage"
+	"github.com/voln-vp/voln-vp/internal/evidence"
+	"github.com/voln-vp/voln-vp/internal/result"
+	"github.com/voln-vp/voln-vp/internal/textfile"
+)
+
+type coverageFlags struct {
+	require               []string
+	lcov, cobertura, html string
+	summary               bool
+}
+
+func newCoverageCommand(a *app) *cobra.Command {
+	var flags coverageFlags
+	cmd := &cobra.Command{
+		Use:   "coverage FILE...",
+		Short: "Unite coverage reports and name each miss",
+		Long: `Unites LCOV, llvm-cov JSON, Cobertura and Go profiles, and names each miss.
+Figures are recomputed from the details. A report that measured nothing fails.`,
+		Example: `  voln-vp coverage llvm-cov.json --require lines=100,branches=100
+  voln-vp coverage host.info target.info --html coverage.html
+  voln-vp coverage shards/*.info --summary --lcov all.info`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, files []string) error {
+			required, err := coverage.ParseRequirements(flags.require)
+			if err != nil {
+				return result.Errorf(result.BadInput, "--require: %w", err)
+			}
+			if cmd.Flags().Changed("require") && len(required) == 0 {
+				return result.Errorf(result.BadInput, "--require is empty; give figures such as lines=100")
+			}
+			var tree coverage.Tree
+			if tree.Root, err = projectRoot(); err != nil {
+				return err
+			}
+			if tree.Dir, err = os.Getwd(); err != nil {
+				return err
+			}
+			set, err := coverage.Unite(cmd.Context(), tree, files...)
+			if err != nil {
+				return err
+			}
+			report := set.Report()
+			if err := flags.export(report, tree, files); err != nil {
+				return err
+			}
+			return a.showCoverage(report, tree, required, flags.summary)
+		},
+	}
+	f := cmd.Flags()
+	f.StringSliceVar(&flags.require, "require", nil, "fail below these `FIGURE=PERCENT`: lines, branches, object-branches, functions, statements, mcdc")
+	f.StringVar(&flags.lcov, "lcov", "", "write the union as LCOV to `FILE`")
+	f.StringVar(&flags.cobertura, "cobertura", "", "write the union as Cobertura XML to `FILE`")
+	f.StringVar(&flags.html, "html", "", "write the annotated source as one page to `FILE`")
+	f.BoolVar(&flags.summary, "summary", false, "print the figures without the misses")
+	return cmd
+}
+
+func (f coverageFlags) export(report *coverage.Report, tree coverage.Tree, inputs []string) error {
+	for _, output := range []struct {
+		path  string
+		write func(io.Writer) error
+	}{
+		{f.lcov, report.WriteLCOV},
+		{f.cobertura, func(w io.Writer) error { return report.WriteCobertura(w, tree) }},
+		{f.html, func(w io.Writer) error { return report.WriteHTML(w, tree) }},
+	} {
+		if output.path == "" {
+			continue
+		}
+		if isAmong(output.path, inputs) {
+			return result.Errorf(result.BadInput, "%s is an input or another output; write to a different file", output.path)
+		}
+		if err := evidence.Replace(output.path, output.write); err != nil {
+			return result.Errorf(result.BadInput, "%w", textfile.PathError(output.path, err))
+		}
+		inputs = append(inputs, output.path)
+	}
+	return nil
+}
+
+func isAmong(path string, others []string) bool {
+	file, err := os.Stat(path)
+	for _, other := range others {
+		if info, otherErr := os.Stat(other); cmp.Or(err, otherErr) == nil && os.SameFile(file, info) {
+			return true
+		}
+	}
+	return false
+}
+
+func (a *app) showCoverage(report *coverage.Report, tree coverage.Tree, required coverage.Requirements, summary bool) error {
+	document := struct {
+		Outcome result.Outcome `json:"outcome"`
+		Reason  string         `json:"reason,omitempty"`
+		*coverage.Report
+		Misses []coverage.Miss `json:"misses,omitzero"`
+	}{Outcome: result.Pass, Report: report}
+	if !summary {
+		document.Misses = report.Misses(tree)
+	}
+	if err := cmp.Or(coverage.WriteMisses(a.out(), document.Misses), report.WriteTable(a.out())); err != nil {
+		return err
+	}
+	var verdict error
+	failures := report.Failures(required)
+	for _, failure := range failures {
+		fmt.Fprintln(a.out(), "FAIL:", failure)
+	}
+	if len(failures) > 0 {
+		document.Outcome, document.Reason = result.Fail, strings.Join(failures, "; ")
+		verdict = shown(result.Errorf(result.NotVerified, "%s", document.Reason))
+	} else if len(required) > 0 {
+		fmt.Fprintln(a.out(), "PASS:", report.Figures)
+	}
+	return cmp.Or(a.document(document), verdict)
+}

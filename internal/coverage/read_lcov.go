@@ -1,0 +1,366 @@
+package coverage
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// objectTest starts the test name of an LCOV section whose BRDA records are
+// object-code branches. The image's identity follows, and a block is an address.
+const objectTest = "object_code_"
+
+// lcovMemo maps the text of a file's records to their points, so that a record
+// which has been seen before is not parsed again.
+type lcovMemo struct {
+	records map[string]int
+	section []int // for each point, the last section that had it
+	count   int   // of sections
+}
+
+// lcovParser reads the tracefiles of lcov 1.x and 2.x.
+type lcovParser struct {
+	*reader
+	began    bool   // a record has been recognised
+	image    string // set in a test of object code
+	excluded int
+
+	// The open section:
+	path       string
+	current    *File
+	memo       *lcovMemo
+	detailed   bool
+	summarised bool
+	functions  map[string]int // by symbol, for FNDA
+	leaders    map[string]functionGroup
+	key        []byte
+}
+
+// functionGroup is a function of lcov 2.2, which has one or more aliases.
+type functionGroup struct {
+	line  uint32
+	point int
+	named bool
+}
+
+func (r *reader) readLCOV() error {
+	p := lcovParser{reader: r, functions: map[string]int{}, leaders: map[string]functionGroup{}}
+	if err := r.eachLine(p.record); err != nil {
+		return err
+	}
+	if p.current != nil {
+		return fmt.Errorf("cut short: the section of %s has no end_of_record; export the report again", p.path)
+	}
+	if p.excluded > 0 {
+		r.set.Note(fmt.Sprintf("%s marks %d outcomes as unreachable, and they are not counted", r.name, p.excluded))
+	}
+	return nil
+}
+
+func (p *lcovParser) record(line []byte) error {
+	if len(line) > 3 && string(line[:3]) == "DA:" && p.current != nil {
+		return p.line(line[3:])
+	}
+	kind, fields, hasFields := bytes.Cut(line, []byte(":"))
+	switch string(kind) {
+	case "TN":
+		p.began, p.image = true, ""
+		if image, ok := bytes.CutPrefix(fields, []byte(objectTest)); ok {
+			p.image = string(image)
+		}
+		return nil
+	case "SF", "KF":
+		return p.open(fields)
+	case "end_of_record":
+		p.close()
+		return nil
+	}
+	switch {
+	case line[0] == '#':
+		return nil
+	case !p.began:
+		return errors.New("not a coverage report: expected LCOV, llvm-cov JSON, Cobertura XML or a Go profile")
+	case p.current == nil:
+		return fmt.Errorf("%.40q is outside a section; expected SF:", line)
+	case !hasFields:
+		return fmt.Errorf("%.40q is not an LCOV record", line)
+	}
+	switch string(kind) {
+	case "BRDA":
+		return p.branch(fields)
+	case "FN":
+		return p.function(fields)
+	case "FNDA":
+		return p.functionCount(fields)
+	case "FNL":
+		return p.functionLeader(fields)
+	case "FNA":
+		return p.functionAlias(fields)
+	case "MCDC":
+		return p.condition(fields)
+	case "LF":
+		p.summarised = string(fields) != "0"
+		return nil
+	case "LH", "BRF", "BRH", "FNF", "FNH", "MCF", "MCH", "MRF", "MRH", "VER":
+		return nil
+	default:
+		// Passing over it could hide a miss.
+		return fmt.Errorf("%.40q is not an LCOV record", line)
+	}
+}
+
+func (p *lcovParser) open(spelling []byte) error {
+	if p.current != nil {
+		return fmt.Errorf("cut short: the section of %s has no end_of_record; export the report again", p.path)
+	}
+	if len(spelling) == 0 {
+		return errors.New("SF names no file")
+	}
+	p.began, p.detailed, p.summarised = true, false, false
+	p.path = p.paths.name(string(spelling))
+	if p.image == "" {
+		p.current = p.file(p.path)
+	} else {
+		p.current = p.set.File(p.path) // It says nothing of the branches in the source.
+	}
+	if p.memo = p.memos[p.current]; p.memo == nil {
+		p.memo = &lcovMemo{records: map[string]int{}}
+		p.memos[p.current] = p.memo
+	}
+	p.memo.count++
+	clear(p.functions)
+	clear(p.leaders)
+	return nil
+}
+
+func (p *lcovParser) close() {
+	if p.current != nil && p.summarised && !p.detailed {
+		p.bareFile = p.path
+	}
+	p.hasLines = p.hasLines || p.detailed
+	p.current = nil
+}
+
+// line reads DA:line,count[,checksum].
+func (p *lcovParser) line(fields []byte) error {
+	number, rest, err := cutLine(fields)
+	if err != nil {
+		return err
+	}
+	text, _ := cutField(rest)
+	count, err := parseCount(text)
+	p.current.AddLine(number, count)
+	p.detailed = true
+	return err
+}
+
+// branch reads BRDA:line,block,branch,taken, whose branch may hold commas.
+func (p *lcovParser) branch(fields []byte) error {
+	comma := bytes.LastIndexByte(fields, ',')
+	if comma < 0 {
+		return errors.New("expected BRDA:line,block,branch,taken")
+	}
+	count, err := parseCount(fields[comma+1:])
+	if err != nil {
+		return err
+	}
+	if p.image == "" {
+		p.metrics.add(Branches)
+	}
+	p.key = append(append(append(p.key[:0], p.image...), 'B'), fields[:comma]...)
+	// One expression can occur twice in a block; a number always means one outcome.
+	repeats := ""
+	for {
+		i, known := p.memo.records[string(p.key)]
+		if !known {
+			point, counted, err := p.parseBranch(fields[:comma])
+			if !counted {
+				return err
+			}
+			point.Name += repeats
+			i = p.remember(point)
+		}
+		if last := fields[comma-1]; p.memo.section[i] != p.memo.count || '0' <= last && last <= '9' {
+			p.memo.section[i] = p.memo.count
+			p.current.addAt(i, count)
+			return nil
+		}
+		const mostRepeats = 1000
+		if repeats += "'"; len(repeats) > mostRepeats {
+			return fmt.Errorf("a branch is listed more than %d times", mostRepeats)
+		}
+		p.key = append(p.key, '\n')
+	}
+}
+
+func (p *lcovParser) parseBranch(fields []byte) (point Point, counted bool, err error) {
+	number, rest, err := cutLine(fields)
+	if err != nil {
+		return point, false, err
+	}
+	block, branch := cutField(rest)
+	site := strings.TrimLeft(string(block), "efU") // exception, fall-through, unreachable
+	address, err := strconv.ParseUint(site, 10, 64)
+	switch {
+	case len(branch) == 0 || err != nil && site != "-1":
+		return point, false, errors.New("expected BRDA:line,block,branch,taken")
+	case bytes.IndexByte(block, 'U') >= 0:
+		p.excluded++
+		return point, false, nil
+	case p.image == "":
+		return Point{Metric: Branches, Naming: ByLabel, Span: Span{Line: number}, Site: site, Name: string(branch)}, true, nil
+	case string(branch) == "0":
+		return ObjectBranch(p.image, address, number, Taken), true, nil
+	default:
+		return ObjectBranch(p.image, address, number, NotTaken), true, nil
+	}
+}
+
+// remember returns the index of a point, and files it under p.key.
+func (p *lcovParser) remember(point Point) int {
+	i := p.current.index(point)
+	p.memo.records[string(p.key)] = i
+	for len(p.memo.section) <= i {
+		p.memo.section = append(p.memo.section, 0)
+	}
+	return i
+}
+
+func (p *lcovParser) functionAt(line uint32, symbol []byte) int {
+	p.key = append(strconv.AppendUint(append(p.key[:0], ','), uint64(line), 10), ',')
+	p.key = append(p.key, symbol...)
+	if i, known := p.memo.records[string(p.key)]; known {
+		return i
+	}
+	return p.remember(Function(string(symbol), line))
+}
+
+// function reads FN:line[,end],name.
+func (p *lcovParser) function(fields []byte) error {
+	number, symbol, err := cutLine(fields)
+	if err != nil {
+		return err
+	}
+	if _, afterEnd, err := cutLine(symbol); err == nil {
+		symbol = afterEnd
+	}
+	p.functions[string(symbol)] = p.functionAt(number, symbol)
+	return nil
+}
+
+// functionCount reads FNDA:count,name.
+func (p *lcovParser) functionCount(fields []byte) error {
+	text, symbol := cutField(fields)
+	count, err := parseCount(text)
+	if i, ok := p.functions[string(symbol)]; ok {
+		p.current.addAt(i, count)
+	}
+	return err
+}
+
+// functionLeader reads FNL:index,line[,end].
+func (p *lcovParser) functionLeader(fields []byte) error {
+	index, rest := cutField(fields)
+	text, _ := cutField(rest)
+	number, err := parseLine(text)
+	p.leaders[string(index)] = functionGroup{line: number}
+	return err
+}
+
+// functionAlias reads FNA:index,count,name.
+func (p *lcovParser) functionAlias(fields []byte) error {
+	index, rest := cutField(fields)
+	text, symbol := cutField(rest)
+	count, err := parseCount(text)
+	group, ok := p.leaders[string(index)]
+	if !ok {
+		return fmt.Errorf("FNA names function %.20q, which has no FNL record", index)
+	}
+	if !group.named {
+		group.point, group.named = p.functionAt(group.line, symbol), true
+		p.leaders[string(index)] = group
+	}
+	p.current.addAt(group.point, count)
+	return err
+}
+
+// condition reads MCDC:line,[U]size,sense,taken,index,expression.
+func (p *lcovParser) condition(fields []byte) error {
+	number, rest, err := cutLine(fields)
+	if err != nil {
+		return err
+	}
+	parts := strings.SplitN(string(rest), ",", 5)
+	if len(parts) < 5 {
+		return errors.New("expected MCDC:line,size,sense,taken,index,expression")
+	}
+	size, sense, taken, index, expression := parts[0], parts[1], parts[2], parts[3], parts[4]
+	p.metrics.add(MCDC)
+	if strings.HasPrefix(size, "U") {
+		p.excluded++
+		return nil
+	}
+	count, err := parseCount([]byte(taken))
+	name := fmt.Sprintf("%s (%s, sense %s)", index, expression, sense)
+	p.current.Add(Point{Metric: MCDC, Naming: ByLabel, Span: Span{Line: number}, Site: size, Name: name}, count)
+	return err
+}
+
+// cutField is bytes.Cut at a comma, for fields so short that a loop is faster.
+func cutField(fields []byte) (first, rest []byte) {
+	for i, c := range fields {
+		if c == ',' {
+			return fields[:i], fields[i+1:]
+		}
+	}
+	return fields, nil
+}
+
+// cutLine takes a line number from the front of two or more fields.
+func cutLine(fields []byte) (number uint32, rest []byte, err error) {
+	text, rest := cutField(fields)
+	if len(rest) == 0 {
+		return 0, nil, fmt.Errorf("expected a line number and more fields, not %.40q", fields)
+	}
+	number, err = parseLine(text)
+	return number, rest, err
+}
+
+func parseLine(text []byte) (uint32, error) {
+	number, ok := parseDigits(text)
+	if !ok {
+		return 0, fmt.Errorf("%.40q is not a line number", text)
+	}
+	return checkLine(number)
+}
+
+// parseCount also takes what real tools write: "-" for never evaluated, an
+// exponent, and a negative count from a racing counter, which shows nothing.
+func parseCount(text []byte) (uint64, error) {
+	if count, ok := parseDigits(text); ok || string(text) == "-" {
+		return count, nil
+	}
+	count, err := strconv.ParseFloat(string(text), 64)
+	switch {
+	case err != nil || math.IsNaN(count) || math.IsInf(count, 0):
+		return 0, fmt.Errorf("%.40q is not a count", text)
+	case count >= maxCount:
+		return maxCount, nil
+	default:
+		return uint64(max(count, 0)), nil
+	}
+}
+
+func parseDigits(text []byte) (n uint64, ok bool) {
+	const mostDigits = 18 // that cannot overflow
+	for _, c := range text {
+		if c < '0' || c > '9' {
+			return 0, false
+		}
+		n = n*10 + uint64(c-'0')
+	}
+	return n, len(text) > 0 && len(text) <= mostDigits
+}

@@ -1,0 +1,47 @@
+package coverage
+
+import (
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/voln-vp/voln-vp/internal/textfile"
+)
+
+// source is the lines of a source file, or nil if it cannot be read here.
+type source []string
+
+func (t Tree) source(name string) source {
+	path := t.Locate(name)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(strings.ToValidUTF8(string(text), "\uFFFD"), "\n"), "\n")
+}
+
+// excerpt returns a line in a form that fits in a message.
+func (s source) excerpt(line uint32) string {
+	if line < 1 || int(line) > len(s) {
+		return ""
+	}
+	const longest = 120
+	text := strings.TrimSpace(s[line-1])
+	if len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "..."
+	}
+	return printable(text)
+}
+
+// printable keeps text from a report or a source file from steering a terminal or ending a record.
+func printable(text string) string {
+	return strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) {
+			return ' '
+		}
+		return c
+	}, text)
+}
