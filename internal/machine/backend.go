@@ -58,6 +58,7 @@ type Spec struct {
 	Strict        bool
 	Semihosting   bool
 	Deterministic bool
+	Live          bool     // somebody is watching the console, so guest time should not outrun the host's
 	GDB           bool     // hold the guest for a debugger; the machine is then a Debuggable
 	Args          []string // for the emulator, unchanged
 }

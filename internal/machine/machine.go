@@ -42,10 +42,11 @@ type EventKind int
 
 // The kinds of event.
 const (
-	Output EventKind = iota + 1 // the guest wrote Data to its console
-	Reset                       // the guest reset the board, which starts again at the next Run
-	Exit                        // the guest powered off or exited with Code; nothing follows
-	Abort                       // the CPU cannot go on, for Reason; nothing follows
+	Output     EventKind = iota + 1 // the guest wrote Data to its console
+	Reset                           // the guest reset the board, which starts again at the next Run
+	Exit                            // the guest powered off or exited with Code; nothing follows
+	Abort                           // the CPU cannot go on, for Reason; nothing follows
+	Unmodelled                      // the guest made an Access that no model supports, and goes on
 )
 
 // Event is something that the guest did.
@@ -55,6 +56,19 @@ type Event struct {
 	Data   []byte
 	Code   int
 	Reason string
+	Access *Access
+}
+
+// Access is a read or a write of something that is not modelled.
+type Access struct {
+	// Place names the register or address. Accesses to one place are summarised together.
+	Place string
+	// Address is physical, and is known only if Located.
+	Address uint64
+	Located bool
+	Write   bool
+	PC      uint64
+	Reason  string
 }
 
 // Ability is a set of things that only some machines can do.

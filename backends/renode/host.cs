@@ -1,0 +1,318 @@
+// The host: makes, runs and clears machines on voln-vp's orders, over the
+// descriptors that it inherited.
+namespace Antmicro.Renode.Peripherals.VolnVP
+{
+    using System;
+    using System.IO;
+    using System.Linq;
+    using System.Reflection;
+    using System.Runtime.CompilerServices;
+    using System.Runtime.Loader;
+    using System.Threading;
+
+    using Antmicro.Renode.Core;
+    using Antmicro.Renode.Core.Structure;
+    using Antmicro.Renode.Exceptions;
+    using Antmicro.Renode.Logging;
+    using Antmicro.Renode.Peripherals.Bus;
+    using Antmicro.Renode.Peripherals.CPU;
+    using Antmicro.Renode.Peripherals.UART;
+    using Antmicro.Renode.Time;
+    using Antmicro.Renode.Utilities;
+
+    using Microsoft.Win32.SafeHandles;
+
+    public static class HostCommands
+    {
+        // The plain way in, from Renode's own Monitor.
+        public static void ServeVolnVP(this Emulation _)
+        {
+            Host.PlainMonitor = ObjectCreator.Instance.GetSurrogate<UserInterface.Monitor>();
+            Logger.RemoveBackend(Logger.GetBackends()["memory"]);
+            Host.Main();
+        }
+    }
+
+    internal sealed class Host : LoggerBackend
+    {
+        // The fast way in, before Renode's Main: does only the part of its start-up that we need.
+        public static void Boot()
+        {
+            // A second core compiles, ahead of need, the methods that the last run used.
+            AssemblyLoadContext.Default.SetProfileOptimizationRoot(Path.GetDirectoryName(typeof(Host).Assembly.Location));
+            AssemblyLoadContext.Default.StartProfileOptimization("jit-profile");
+            StartRenode();
+        }
+
+        // Apart from Boot, so that Renode's types are not loaded before the profile starts.
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        private static void StartRenode()
+        {
+            ConfigurationManager.Initialize(Path.Combine(Emulator.UserDirectoryPath, "config"));
+            EmulationManager.RebuildInstance();
+            TypeManager.Instance.ScanFile(typeof(Host).Assembly.Location);
+            Main();
+        }
+
+        public static void Main()
+        {
+            var host = new Host();
+            Logger.AddBackend(host, "voln-vp");
+            try
+            {
+                host.link.Call(new Message { Op = Op.Hello }, host.Serve);
+            }
+            catch(EndOfStreamException)
+            {
+                // voln-vp has ended.
+            }
+            Environment.Exit(0);
+        }
+
+        public static UserInterface.Monitor PlainMonitor { get; set; }
+
+        public override void Log(LogEntry entry)
+        {
+            var semihosting = entry.Type == LogLevel.Debug && entry.Message.StartsWith("Unknown semihosting", StringComparison.Ordinal);
+            if(entry.Type < LogLevel.Info && !semihosting)
+            {
+                return;
+            }
+            var text = $"{entry.ObjectName}\0{entry.Message}";
+            // Waiting for the link could deadlock a thread that is not running the guest.
+            if(bridge == null || !Monitor.TryEnter(link, 100))
+            {
+                if(entry.Type >= LogLevel.Warning)
+                {
+                    Console.Error.WriteLine(entry.FullMessage);
+                }
+                return;
+            }
+            try
+            {
+                var argument = semihosting ? ((ICPUWithRegisters)bridge.CurrentCPU).GetRegister(1).RawValue : 0;
+                bridge.Call(new Message { Op = Op.Log, A = (ulong)(entry.Type.NumericLevel + 1), B = AddressOf(entry.SourceId), C = argument }, text);
+            }
+            finally
+            {
+                Monitor.Exit(link);
+            }
+        }
+
+        private static Stream Descriptor(int number, FileAccess access) => new FileStream(new SafeFileHandle((IntPtr)number, false), access, 0);
+
+        private Message Serve(in Message call)
+        {
+            var words = call.Length > 0 && call.Op != Op.WriteMemory ? link.Text(call).Split('\0') : null;
+            switch(call.Op)
+            {
+            case Op.Include:
+                Assembly.LoadFrom(words[0]);
+                TypeManager.Instance.ScanFile(words[0]);
+                return default;
+            case Op.Load:
+                machine = new Machine();
+                if(call.A == 0)
+                {
+                    Clock.Install(machine);
+                }
+                Emulation.AddMachine(machine, "board");
+                Adopt(words.Skip(1));
+                scripts.Load(words[0]);
+                return default;
+            case Op.Restore:
+                EmulationManager.Instance.Load(Path.Combine(words[0], "machine"));
+                machine = (Machine)Emulation.Machines.Single();
+                Adopt(words.Skip(1));
+                scripts.ResetCommands.AddRange(File.ReadAllLines(Path.Combine(words[0], "reset")));
+                return default;
+            case Op.Enter:
+                Enter(call.A, call.B);
+                return default;
+            case Op.Store:
+                machine.SystemBus.WriteDoubleWord(call.A, (uint)call.B);
+                return default;
+            case Op.Peek:
+                return new Message { A = Peek(call.A) };
+            case Op.Start:
+                Start(words[0], gdbPort: (int)call.A, semihosting: call.B != 0, quantum: call.C);
+                return Progress;
+            case Op.Run:
+                bridge.Apply(call);
+                scheduler.Run(call.A);
+                return Progress;
+            case Op.Input:
+                var character = (byte)call.A;
+                scheduler.Intervene(() => console.WriteChar(character));
+                return default;
+            case Op.Locate:
+                return new Message { A = Locate() };
+            case Op.Reset:
+                scheduler.Intervene(machine.Reset);
+                return default;
+            case Op.Save:
+                Save(words[0]);
+                return default;
+            case Op.Clear:
+                Release();
+                EmulationManager.Instance.Clear();
+                (machine, scripts, console) = (null, null, null);
+                // Writes the JIT profile, if one is being recorded.
+                AssemblyLoadContext.Default.StartProfileOptimization(null);
+                return new Message { A = (ulong)Environment.WorkingSet, B = Scripts.LoadedCode ? 1UL : 0 };
+            default:
+                return bridge.Serve(call);
+            }
+        }
+
+        private void Adopt(System.Collections.Generic.IEnumerable<string> directories)
+        {
+            scripts = new Scripts(machine, directories);
+            Directory.SetCurrentDirectory(directories.First());
+            Connect();
+        }
+
+        private void Connect()
+        {
+            machine.MachineReset += OnReset;
+            bridge = new Bridge(machine, link, Serve) { StopGuest = () => scheduler?.Stop() };
+            foreach(var device in machine.GetPeripheralsOfType<Device>())
+            {
+                device.Attach(bridge);
+            }
+        }
+
+        // Leaves the machine at rest, with nothing in it that refers to this process.
+        private void Release()
+        {
+            scheduler?.Dispose();
+            bridge?.Dispose();
+            (scheduler, bridge) = (null, null);
+            if(console != null)
+            {
+                console.CharReceived -= OnOutput;
+            }
+            if(machine != null)
+            {
+                machine.MachineReset -= OnReset;
+            }
+        }
+
+        private void Start(string consoleName, int gdbPort, bool semihosting, ulong quantum)
+        {
+            var uarts = machine.GetPeripheralsOfType<IUART>().ToDictionary(uart => machine.TryGetLocalName(uart, out var name) ? name : uart.ToString());
+            if(!uarts.TryGetValue(consoleName, out console))
+            {
+                throw new RecoverableException($"console \"{consoleName}\" is not a UART of the platform, which has: {string.Join(", ", uarts.Keys)}");
+            }
+            if(!CPUs.Any())
+            {
+                throw new RecoverableException("the platform has no CPU");
+            }
+            if(quantum != 0)
+            {
+                machine.LocalTimeSource.Quantum = TimeInterval.FromTicks(quantum);
+            }
+            foreach(var cpu in CPUs.OfType<Arm>())
+            {
+                // Renode only logs the semihosting calls that it lacks, exit among them.
+                if(semihosting)
+                {
+                    SetLogLevel(LogLevel.Debug, Emulation.CurrentLogger.GetOrCreateSourceId(cpu));
+                }
+            }
+            Resume(gdbPort);
+        }
+
+        private void Resume(int gdbPort)
+        {
+            console.CharReceived += OnOutput;
+            scheduler = gdbPort == 0 ? new Scheduler(machine, bridge) : new Debugger(machine, link, gdbPort);
+        }
+
+        private void Save(string directory)
+        {
+            Release();
+            try
+            {
+                EmulationManager.Instance.Save(Path.Combine(directory, "machine"));
+                File.WriteAllLines(Path.Combine(directory, "reset"), scripts.ResetCommands);
+            }
+            finally
+            {
+                Connect();
+                Resume(0);
+            }
+        }
+
+        private void Enter(ulong address, ulong how)
+        {
+            const ulong allCores = 1, vectorTable = 2;
+            foreach(var cpu in how == allCores ? CPUs : CPUs.Take(1))
+            {
+                if(how == vectorTable && cpu is CortexM cortexM)
+                {
+                    cortexM.VectorTableOffset = (uint)address;
+                }
+                else
+                {
+                    cpu.PC = address;
+                }
+            }
+        }
+
+        private uint Peek(ulong address)
+        {
+            var cpu = CPUs.First();
+            if(cpu is TranslationCPU translator && translator.TryTranslateAddress(address, MpuAccess.Read, out var physical))
+            {
+                address = physical;
+            }
+            if(machine.SystemBus.WhatIsAt(address, cpu) == null)
+            {
+                throw new RecoverableException($"nothing is mapped at 0x{address:x}");
+            }
+            return machine.SystemBus.ReadDoubleWord(address, cpu);
+        }
+
+        private ulong Locate()
+        {
+            var cpu = bridge.CurrentCPU ?? CPUs.First();
+            return cpu.PC.RawValue;
+        }
+
+        // The address of the peripheral that logged, plus one; or zero.
+        private ulong AddressOf(int source)
+        {
+            if(Emulation.CurrentLogger.TryGetName(source, out var name, out _) && machine.TryGetByName<IBusPeripheral>(name, out var peripheral))
+            {
+                return machine.SystemBus.GetRegistrationPoints(peripheral).Select(point => point.Range.StartAddress - point.Offset + 1).FirstOrDefault();
+            }
+            return 0;
+        }
+
+        private void OnOutput(byte character) => bridge.Call(new Message { Op = Op.Console, A = character });
+
+        private void OnReset(IMachine _) => scripts.RunResetCommands();
+
+        private Message Progress => new Message { A = machine.ClockSource.CurrentValue.Ticks, B = scheduler.Instructions };
+
+        private IOrderedEnumerable<ICPU> CPUs => machine.SystemBus.GetCPUs().OrderBy(machine.SystemBus.GetCPUSlot);
+
+        private static Emulation Emulation => EmulationManager.Instance.CurrentEmulation;
+
+        private Machine machine;
+        private Scripts scripts;
+        private Bridge bridge;
+        private IScheduler scheduler;
+        private IUART console;
+
+        private readonly Link link = new Link((IntPtr)3, Descriptor(4, FileAccess.Read), Descriptor(5, FileAccess.Write));
+    }
+}
+
+// .NET runs this, by its name, when DOTNET_STARTUP_HOOKS names the assembly.
+internal static class StartupHook
+{
+    public static void Initialize() => Antmicro.Renode.Peripherals.VolnVP.Host.Boot();
+}
