@@ -54,6 +54,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON document on stdout, and the rest on stderr")
 	root.AddCommand(
 		// One command a line.
+		newJudgeCommand(a),
 		newCoverageCommand(a),
 	)
 	return root

@@ -1,0 +1,138 @@
+package judge
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/voln-vp/voln-vp/internal/textfile"
+)
+
+// TestFormats lists the formats of test runners.
+func TestFormats() []string {
+	return []string{"libtest", "go-test", "tap", "unity", "ztest", "junit"}
+}
+
+// Formats lists every format that Read judges.
+func Formats() []string { return append(TestFormats(), "miri", "kani", "cbmc") }
+
+// IsProof reports whether format is a prover's.
+func IsProof(format string) bool { return format == "kani" || format == "cbmc" }
+
+// Policy is what a verdict demands beyond the rules of its format.
+type Policy struct {
+	// Require names cases that must pass.
+	Require []string
+	// Fresh refuses results that the tool replayed from a cache.
+	Fresh bool
+	// Proof applies to Kani and CBMC.
+	Proof ProofPolicy
+}
+
+// Read judges a tool's whole output. Output that is damaged, or of another
+// format, gets a failing verdict: the error is for an unknown format or a
+// failure to read.
+func Read(format string, r io.Reader, policy Policy) (Verdict, error) {
+	var (
+		v   Verdict
+		run ProofRun
+		err error
+	)
+	switch format {
+	case "libtest":
+		v, err = readSuite(newLibtest(), r)
+	case "miri":
+		v, err = readSuite(&miri{libtest: newLibtest()}, r)
+	case "go-test":
+		v, err = readSuite(newGoTest(policy.Fresh), r)
+	case "junit":
+		v, err = readJUnit(r)
+	case "kani":
+		run, err = ReadKani(r)
+		v = run.Judge(policy.Proof)
+	case "cbmc":
+		run, err = ReadCBMC(r)
+		v = run.Judge(policy.Proof)
+	default:
+		suite, unknown := NewSuite(format)
+		if unknown != nil {
+			return v, fmt.Errorf("unknown format %q%s", format, textfile.Suggest(format, Formats()))
+		}
+		v, err = readSuite(suite, r)
+	}
+	if err != nil {
+		return Verdict{}, err
+	}
+	return v.Require(policy.Require...), nil
+}
+
+func readSuite(suite Suite, r io.Reader) (Verdict, error) {
+	err := Lines(r, func(line string) { suite.Line(line) })
+	return suite.Verdict(), err
+}
+
+// maxLine is how much of a line is looked at.
+const maxLine = 64 << 10
+
+var colour = pattern(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\(B)`)
+
+// Lines calls each with every line of a tool's output, without its ending or
+// its colour codes, and cut to 64 KiB.
+func Lines(r io.Reader, each func(line string)) error { return scan(decode(r), each) }
+
+func decode(r io.Reader) *bufio.Reader { return bufio.NewReaderSize(textfile.NewReader(r), maxLine) }
+
+func scan(r *bufio.Reader, each func(line string)) error {
+	for startOfLine := true; ; {
+		piece, more, err := r.ReadLine()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if startOfLine {
+			line := strings.Trim(string(piece), "\r")
+			if strings.Contains(line, "\x1b") {
+				line = colour().ReplaceAllString(line, "")
+			}
+			each(line)
+		}
+		startOfLine = !more
+	}
+}
+
+// opensWith reports whether r's text, white space aside, starts with one of the prefixes.
+func opensWith(r *bufio.Reader, prefixes ...string) bool {
+	head, _ := r.Peek(256) // a failure to read shows again at the next read
+	text := strings.Join(strings.Fields(string(head)), "")
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+// maxValue bounds what a streaming decoder holds at once: one XML token, or one JSON value.
+const maxValue = 64 << 20
+
+var errValueTooLarge = fmt.Errorf("one element is larger than the limit of %d MiB", maxValue>>20)
+
+// meter feeds a decoder. It enforces maxValue between calls of reset, and
+// remembers a failure to read, which is not the document's fault.
+type meter struct {
+	r       io.Reader
+	used    int
+	readErr error
+}
+
+func (m *meter) reset() { m.used = 0 }
+
+func (m *meter) Read(p []byte) (int, error) {
+	if m.used > maxValue {
+		return 0, errValueTooLarge
+	}
+	n, err := m.r.Read(p)
+	if m.used += n; err != nil && !errors.Is(err, io.EOF) {
+		m.readErr = err
+	}
+	return n, err
+}
