@@ -9,25 +9,18 @@ namespace Antmicro.Renode.Peripherals.VolnVP
     using System.Threading;
 
     using Antmicro.Renode.Core;
-    using Antmicro.Renode.Exceptions;
     using Antmicro.Renode.Utilities;
 
     internal sealed class Debugger : IScheduler
     {
-        public Debugger(Machine machine, Link link, int port)
+        public Debugger(Machine machine, Link link)
         {
             this.machine = machine;
             this.link = link;
             // Renode's server would listen on every interface, so it is given its socket.
             var socket = new Socket(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp) { NoDelay = true };
-            try
-            {
-                socket.Bind(new IPEndPoint(IPAddress.Loopback, port));
-            }
-            catch(SocketException e)
-            {
-                throw new RecoverableException($"cannot listen for GDB on 127.0.0.1:{port}: {e.Message}");
-            }
+            socket.Bind(new IPEndPoint(IPAddress.Loopback, 0));
+            Port = ((IPEndPoint)socket.LocalEndPoint).Port;
             socket.Listen(1);
             var server = new SocketServerProvider(telnetMode: false);
             Internals.Field<SocketServerProvider>("server").SetValue(server, socket);
@@ -46,6 +39,8 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         public void Stop() => Monitor.PulseAll(link);
 
         public void Intervene(Action action) => machine.LocalTimeSource.ExecuteInNearestSyncedState(_ => action());
+
+        public int Port { get; }
 
         public ulong Instructions => machine.SystemBus.GetCPUs().Aggregate(0UL, (sum, cpu) => sum + cpu.ExecutedInstructions);
 

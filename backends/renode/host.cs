@@ -135,7 +135,8 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             case Op.Peek:
                 return new Message { A = Peek(call.A) };
             case Op.Start:
-                Start(words[0], gdbPort: (int)call.A, semihosting: call.B != 0, quantum: call.C);
+                Prepare(words[0], semihosting: call.A != 0, quantum: call.B);
+                Resume();
                 return Progress;
             case Op.Run:
                 bridge.Apply(call);
@@ -198,7 +199,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             }
         }
 
-        private void Start(string consoleName, int gdbPort, bool semihosting, ulong quantum)
+        private void Prepare(string consoleName, bool semihosting, ulong quantum)
         {
             var uarts = machine.GetPeripheralsOfType<IUART>().ToDictionary(uart => machine.TryGetLocalName(uart, out var name) ? name : uart.ToString());
             if(!uarts.TryGetValue(consoleName, out console))
@@ -221,13 +222,12 @@ namespace Antmicro.Renode.Peripherals.VolnVP
                     SetLogLevel(LogLevel.Debug, Emulation.CurrentLogger.GetOrCreateSourceId(cpu));
                 }
             }
-            Resume(gdbPort);
         }
 
-        private void Resume(int gdbPort)
+        private void Resume()
         {
             console.CharReceived += OnOutput;
-            scheduler = gdbPort == 0 ? new Scheduler(machine, bridge) : new Debugger(machine, link, gdbPort);
+            scheduler = machine.ClockSource is Clock ? new Scheduler(machine, bridge) : new Debugger(machine, link);
         }
 
         private void Save(string directory)
@@ -241,7 +241,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             finally
             {
                 Connect();
-                Resume(0);
+                Resume();
             }
         }
 
@@ -295,7 +295,12 @@ namespace Antmicro.Renode.Peripherals.VolnVP
 
         private void OnReset(IMachine _) => scripts.RunResetCommands();
 
-        private Message Progress => new Message { A = machine.ClockSource.CurrentValue.Ticks, B = scheduler.Instructions };
+        private Message Progress => new Message
+        {
+            A = machine.ClockSource.CurrentValue.Ticks,
+            B = scheduler.Instructions,
+            C = (ulong)((scheduler as Debugger)?.Port ?? 0),
+        };
 
         private IOrderedEnumerable<ICPU> CPUs => machine.SystemBus.GetCPUs().OrderBy(machine.SystemBus.GetCPUSlot);
 

@@ -39,7 +39,7 @@ const (
 	Enter   // A: address, B: 0 for the first core's PC, 1 for every core's, 2 for a vector table
 	Store   // A: address, B: a word to write to the bus
 	Peek    // A: address, as the first core sees it. Answer A: a word
-	Start   // text: the console. A: GDB's port, B: 1 for semihosting, C: the quantum. Answer as Run
+	Start   // text: the console. A: 1 for semihosting, B: the quantum. Answer as Run, with GDB's port in C
 	Run     // A: until; B, C, D as in an answer. Answer A: guest time, B: instructions
 	Input   // A: a byte for the console
 	Locate  // Answer A: the running core's PC
