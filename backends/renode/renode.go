@@ -8,6 +8,8 @@ var (
 	link string
 	//go:embed bridge.cs
 	bridge string
+	//go:embed core.cs
+	core string
 	//go:embed scheduler.cs
 	scheduler string
 	//go:embed debugger.cs
@@ -19,7 +21,7 @@ var (
 )
 
 // Bridge returns the source that attaches Go models to a machine, which is all that Renode needs on its own.
-func Bridge() string { return link + bridge }
+func Bridge() string { return link + bridge + core }
 
 // Host returns the bridge, and the source with which voln-vp drives Renode.
 func Host() string { return Bridge() + scheduler + debugger + scripts + host }

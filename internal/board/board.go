@@ -54,7 +54,8 @@ func parseBoard(file textfile.TOML, name, dir string) (*Board, error) {
 		return nil, file.Errorf([]string{"default_backend"}, "default_backend %q is not in backends (%s)",
 			b.DefaultBackend, strings.Join(b.Backends, ", "))
 	}
-	return b, nil
+	b.Machine.AdoptHandWrittenPlatform()
+	return b, b.Machine.Check(nil)
 }
 
 // isDocumentation reports whether key lies in a table other than [machine].

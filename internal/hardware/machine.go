@@ -5,6 +5,7 @@
 package hardware
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -27,6 +28,7 @@ type Machine struct {
 	Options    map[string]Option `toml:"options"`
 	Allow      []Allowance       `toml:"allow"`
 	Renode     Renode            `toml:"renode"`
+	QEMU       []QEMU            `toml:"qemu"`
 
 	// Source is set by whoever decodes the table.
 	Source Source `toml:"-"`
@@ -106,13 +108,16 @@ type Interrupts struct {
 
 // Range is a named span of physical addresses.
 type Range struct {
-	Name    string `toml:"name"`
-	Address uint64 `toml:"address"`
-	Size    Size   `toml:"size"`
+	Name    string `toml:"name" json:"name"`
+	Address uint64 `toml:"address" json:"address"`
+	Size    Size   `toml:"size" json:"size"`
 }
 
 // End returns the first address after the range.
 func (r Range) End() uint64 { return r.Address + uint64(r.Size) }
+
+// Extent writes the range's first and last address.
+func (r Range) Extent() string { return fmt.Sprintf("%#x-%#x", r.Address, r.End()-1) }
 
 // Holds reports whether the size bytes at address all lie in the range.
 func (r Range) Holds(address, size uint64) bool {
@@ -192,10 +197,11 @@ type Clock struct {
 // Boot describes how the board's firmware hands over to the guest.
 type Boot struct {
 	// LoadAddress is where a raw image goes. A Linux image goes to the first
-	// 2 MiB boundary at or after it. The default is the start of the first bank.
+	// place from there that its header allows. The default is the start of the first bank.
 	LoadAddress *uint64 `toml:"load_address"`
-	// CommandLine is the kernel's when the user gives none.
-	CommandLine string `toml:"command_line"`
+	// DTBAddress is where the device tree goes, with the initrd just below it.
+	// With PSCI, the default is the last 2 MiB of the first range of usable RAM.
+	DTBAddress *uint64 `toml:"dtb_address"`
 	// Reserved ranges of RAM belong to the firmware, and are left out of the
 	// memory that the device tree offers.
 	Reserved []Range `toml:"reserved"`
@@ -203,6 +209,9 @@ type Boot struct {
 	// cores of an AArch64 board. Without it, the guest starts alone at EL3.
 	PSCI *PSCI `toml:"psci"`
 }
+
+// MaxPSCIWrites is the most stores that a reset or a power-off may take.
+const MaxPSCIWrites = 7
 
 // PSCI configures the secure monitor.
 type PSCI struct {
@@ -230,12 +239,11 @@ type Allowance struct {
 
 // Renode holds what only the Renode backend reads.
 type Renode struct {
-	// Platform is a .repl file that describes the CPUs and memory, in place of
-	// the tables here: a path from the board's directory, or one of Renode's
-	// own, starting "platforms/". Devices are added to it.
+	// Platform is a .repl file: a path from the board's directory, or one of
+	// Renode's own, starting "platforms/".
 	Platform string `toml:"platform"`
-	// QuantumMicroseconds is how long one core runs before the next has a turn.
-	QuantumMicroseconds uint64 `toml:"quantum_us"`
+	// Controller names the platform's interrupt controller, for the devices that are added.
+	Controller string `toml:"controller"`
 }
 
 // Device returns the device with the given name.

@@ -64,7 +64,10 @@ func (v Value) Uint() (uint64, error) {
 type Lines []LineRun
 
 // LineRun is an inclusive run of interrupt inputs.
-type LineRun struct{ First, Last int }
+type LineRun struct {
+	First int `json:"first"`
+	Last  int `json:"last"`
+}
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (r *LineRun) UnmarshalText(text []byte) error {
