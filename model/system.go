@@ -50,11 +50,14 @@ func (s *System) NewEnv(name string) *Env {
 func (s *System) Now() time.Duration { return s.now }
 
 // Deadline is the guest time at which the next timer fires, if any is armed.
+// Quiet timers do not count.
 func (s *System) Deadline() (time.Duration, bool) {
-	if len(s.armed) == 0 {
-		return 0, false
+	for _, t := range s.armed {
+		if !t.quiet {
+			return t.deadline, true
+		}
 	}
-	return s.armed[0].deadline, true
+	return 0, false
 }
 
 // Advance moves guest time forward to now, and reports whether any timer fired. Each
@@ -89,6 +92,7 @@ type Timer struct {
 	env      *Env
 	order    int
 	fire     func()
+	quiet    bool
 	armed    bool
 	deadline time.Duration
 }
@@ -99,6 +103,15 @@ func (e *Env) NewTimer(fire func()) *Timer {
 	t := &Timer{env: e, order: e.system.timers, fire: fire}
 	e.system.timers++
 	e.parts = append(e.parts, t)
+	return t
+}
+
+// NewQuietTimer returns a timer for which the emulator does not stop. It fires at its own
+// guest time and in order, but only once an access or another timer has moved the clock
+// past it. So it must not move a line, nor change what a stable read returns.
+func (e *Env) NewQuietTimer(fire func()) *Timer {
+	t := e.NewTimer(fire)
+	t.quiet = true
 	return t
 }
 

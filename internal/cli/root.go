@@ -56,6 +56,7 @@ func newRootCommand(a *app) *cobra.Command {
 		// One command a line.
 		newJudgeCommand(a),
 		newCoverageCommand(a),
+		newTraceCommand(a),
 	)
 	return root
 }

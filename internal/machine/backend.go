@@ -54,6 +54,7 @@ type Spec struct {
 	Inputs map[Role]string
 	Append string
 	Config map[string]string // board options, from --config
+	Wiring Wiring
 
 	Strict        bool
 	Semihosting   bool
@@ -75,6 +76,8 @@ type Plan struct {
 	Implied map[Role]string
 	// Files are further files that decide the run, such as a platform description, to be hashed.
 	Files []result.InputFile
+	// Header is what the board, so wired, offers a scenario. It is set with HasSignals.
+	Header Header
 }
 
 // Place is where a machine keeps its files.

@@ -47,6 +47,8 @@ const (
 	Exit                            // the guest powered off or exited with Code; nothing follows
 	Abort                           // the CPU cannot go on, for Reason; nothing follows
 	Unmodelled                      // the guest made an Access that no model supports, and goes on
+	Flip                            // the watched signal began or ceased to meet its condition; see Signals.Watch
+	PortOutput                      // the guest sent Data on the UART named Port
 )
 
 // Event is something that the guest did.
@@ -56,6 +58,7 @@ type Event struct {
 	Data   []byte
 	Code   int
 	Reason string
+	Port   string
 	Access *Access
 }
 
@@ -79,7 +82,7 @@ const (
 	ReadsMemory        Ability = 1 << iota // MemoryReader
 	CountsInstructions                     // InstructionCounter
 	SavesState                             // Saver
-	HasSignals                             // device models: pins, parts and further UARTs
+	HasSignals                             // Signaller
 	TripsWire                              // reports accesses to what is not modelled
 )
 

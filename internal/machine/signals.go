@@ -1,0 +1,81 @@
+package machine
+
+import (
+	"time"
+
+	"github.com/voln-vp/voln-vp/internal/result"
+	"github.com/voln-vp/voln-vp/internal/trace"
+)
+
+// WaveformFile is where, in Place.Dir, a machine leaves the signals that moved once it is closed.
+const WaveformFile = "signals.vcd"
+
+// Wiring is what a scenario connects to the board.
+type Wiring struct {
+	Parts []Part
+	Wires []Wire
+}
+
+// Part is a sensor or another part on a bus.
+type Part struct {
+	Name, Kind, Bus, Address string
+	Origin                   result.Position `json:"-"` // for errors
+}
+
+// Wire joins two pins.
+type Wire struct {
+	From, To string
+	Origin   result.Position `json:"-"` // for errors
+}
+
+// Header is what a scenario can reach on a board, beside the console.
+type Header struct {
+	Signals trace.Catalogue
+	Ports   []string // UARTs
+}
+
+// Signaller is a machine with device models behind its pins.
+type Signaller interface {
+	// Signals returns nil if the board has no such models.
+	Signals() Signals
+}
+
+// Signals drives and observes a machine's Header, whose catalogue numbers the
+// signals. Its methods are called between runs. What is pending is part of the
+// state that a Saver keeps, and outlasts a reset.
+type Signals interface {
+	// Inject sets a signal at a guest time, or now if that has come.
+	Inject(at time.Duration, signal int, v trace.Value) error
+	// Replay starts playing a file that has been checked and will not change.
+	// For into, see trace.NewReader.
+	Replay(path, into string) error
+	// Pending tells what Inject and Replay have yet to do.
+	Pending() (Pending, error)
+	// Watch reports whether a signal meets a condition now. From then until
+	// Unwatch, each change of that answer is a Flip event, exact in guest time.
+	Watch(signal int, c trace.Condition) (holds bool, err error)
+	// Unwatch ends the watch, and returns what the signal did during it.
+	Unwatch() History
+	// Write queues input for one of the header's UARTs.
+	Write(port string, input []byte) error
+}
+
+// Pending is stimulus that the guest has not seen yet.
+type Pending struct {
+	Injections int // for a later time
+	Replays    int // that have samples left
+}
+
+// History is what a signal did while it was watched.
+type History struct {
+	// Changes starts with the value at the start. If there were many, it holds
+	// the first and the last few, and Omitted counts those between.
+	Changes []Change
+	Omitted int
+}
+
+// Change is a signal taking a value.
+type Change struct {
+	At    time.Duration
+	Value string // spelled for a person
+}
