@@ -17,6 +17,10 @@ type Layout struct {
 
 	// AliasesReadZero makes a read of an alias give zero, rather than the register.
 	AliasesReadZero bool
+
+	// GapsReadZero is for a block whose specification says that absent registers read zero
+	// and ignore writes, as PCI's does. Otherwise they are rejected.
+	GapsReadZero bool
 }
 
 type alias uint64
@@ -35,6 +39,7 @@ type Bank struct {
 	layout Layout
 	regs   []*Reg
 	index  map[uint64]*Reg
+	gap    Reg // stands for every absent register; it has no writable bits
 }
 
 // NewBank returns a bank with no registers.
@@ -83,7 +88,10 @@ func (b *Bank) decode(offset uint64, width Width) (r *Reg, via alias, problem st
 	if stride := b.layout.AliasStride; stride != 0 && offset/stride <= uint64(clearAlias) {
 		via, offset = alias(offset/stride), offset%stride
 	}
-	switch r = b.index[offset&^3]; {
+	if r = b.index[offset&^3]; r == nil && b.layout.GapsReadZero {
+		r = &b.gap
+	}
+	switch {
 	case r == nil:
 		problem = "no register is modelled here"
 	case b.layout.Widths&width == 0 || bits.OnesCount8(uint8(width)) != 1:
