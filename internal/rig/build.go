@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/voln-vp/voln-vp/internal/hardware"
 	"github.com/voln-vp/voln-vp/internal/result"
@@ -15,8 +16,9 @@ import (
 // A device is one entry of the board, and what was built for it.
 type device struct {
 	hardware.Device
-	rig *Rig
-	env *model.Env
+	index int // in the board's list
+	rig   *Rig
+	env   *model.Env
 
 	irqs  []model.Wire
 	asked []string // the properties that its model looked up
@@ -41,13 +43,13 @@ func build(config Config, host Host) (*Rig, error) {
 	}
 	r := &Rig{config: config, host: host}
 	r.system = model.NewSystem(&bus{Host: host, rig: r})
-	for _, entry := range config.Machine.Devices {
+	for i, entry := range config.Machine.Devices {
 		if !entry.InGo() {
 			continue
 		}
-		d := &device{Device: entry, rig: r, env: r.system.NewEnv(entry.Name)}
+		d := &device{Device: entry, index: i, rig: r, env: r.system.NewEnv(entry.Name)}
 		if err := r.add(d); err != nil {
-			return nil, result.Errorf(result.Unresolved, "%s: device %s: %w", config.Machine.Source.File, d.Name, err)
+			return nil, result.Errorf(result.Unresolved, "%w", err)
 		}
 	}
 	return r, nil
@@ -74,7 +76,7 @@ func (r *Rig) add(d *device) error {
 	}
 	for _, window := range d.Windows {
 		if d.decodes == nil {
-			return fmt.Errorf("it decodes only its own range; remove window %s", window.Name)
+			return d.errorf("windows", "it decodes only its own range; remove window %s", window.Name)
 		}
 		r.addWindow(d.Name+"."+window.Name, window).device = d.decodes(d.env.Sub(window.Name), window.Address)
 	}
@@ -95,24 +97,31 @@ func (d *device) build() (model.Device, error) {
 	kinds := catalogue()
 	i := slices.IndexFunc(kinds, func(k kind) bool { return k.name == d.Model })
 	if i < 0 {
-		return nil, fmt.Errorf("unknown model %q%s", d.Model, textfile.Suggest(d.Model, Models()))
+		return nil, d.errorf("model", "unknown model %q%s", d.Model, textfile.Suggest(d.Model, Models()))
 	}
 	k := kinds[i]
 	if len(d.irqs) > k.outputs {
-		return nil, fmt.Errorf("it lists %d interrupts, but model %s has %d", len(d.irqs), k.name, k.outputs)
+		return nil, d.errorf("interrupts", "it lists %d interrupts, but model %s has %d", len(d.irqs), k.name, k.outputs)
 	}
 	d.irqs = append(d.irqs, make([]model.Wire, k.outputs-len(d.irqs))...)
 	built := k.build(d)
 	for _, name := range slices.Sorted(maps.Keys(d.Properties)) {
 		if !slices.Contains(d.asked, name) {
-			return nil, fmt.Errorf("model %s has no property %q%s", k.name, name, textfile.Suggest(name, d.asked))
+			return nil, d.errorf("properties", "model %s has no property %q%s", k.name, name, textfile.Suggest(name, d.asked))
 		}
 	}
 	return built, d.err
 }
 
+// errorf blames a key of the device's entry, by file and line.
+func (d *device) errorf(key, format string, args ...any) error {
+	source := d.rig.config.Machine.Source
+	file := textfile.TOML{Name: source.File, Text: source.Text}
+	return file.Errorf([]string{"machine", "device", strconv.Itoa(d.index), key}, "device %s: %w", d.Name, fmt.Errorf(format, args...))
+}
+
 func (d *device) problem(format string, args ...any) {
-	d.err = cmp.Or(d.err, fmt.Errorf(format, args...))
+	d.err = cmp.Or(d.err, d.errorf("properties", format, args...))
 }
 
 // text returns a property, or "" if the board does not set it.

@@ -41,7 +41,7 @@ func newProgram(d *device) *program {
 // such as "go run" has to compile first.
 func (p *program) start(ctx context.Context) error {
 	if err := p.launch(); err != nil {
-		return fmt.Errorf("%s: device %s: %w", p.rig.config.Machine.Source.File, p.Name, err)
+		return p.errorf("program", "%w", err)
 	}
 	entry := &devlink.Device{Name: p.Name, Size: uint64(p.Size), Interrupts: len(p.irqs), Properties: map[string]string{}}
 	for name, value := range p.Properties {
