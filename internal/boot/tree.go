@@ -72,7 +72,7 @@ func readTree(m *hardware.Machine, path string) (tree *devicetree.Tree, origin s
 	if err != nil {
 		return nil, "", err
 	}
-	defer file.Close() //nolint:errcheck // It was only read.
+	defer file.Close()
 	if tree, err = devicetree.Read(file); err != nil {
 		return nil, "", fmt.Errorf("%s: %w", path, err)
 	}

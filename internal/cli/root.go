@@ -53,6 +53,7 @@ func newRootCommand(a *app) *cobra.Command {
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON document on stdout, and the rest on stderr")
 	root.AddCommand(
+		newBoardCommand(a),
 		// One command a line.
 		newJudgeCommand(a),
 		newCoverageCommand(a),

@@ -55,15 +55,15 @@ func (s Source) Path(name string) string {
 // CPU describes the board's identical cores.
 type CPU struct {
 	// Type is the core's name, such as cortex-a76 or cortex-m4f.
-	Type string `toml:"type"`
+	Type string `toml:"type" json:"type"`
 	// Count defaults to one.
-	Count int `toml:"count"`
+	Count int `toml:"count" json:"count,omitempty"`
 	// AffinityLevel is the field of MPIDR that numbers the cores.
-	AffinityLevel uint `toml:"affinity_level"`
+	AffinityLevel uint `toml:"affinity_level" json:"affinity_level"`
 	// TimerHz is the rate of the generic timer, or of SysTick.
-	TimerHz uint64 `toml:"timer_hz"`
+	TimerHz uint64 `toml:"timer_hz" json:"timer_hz"`
 	// MIPS is how many instructions a core executes in a guest microsecond.
-	MIPS uint `toml:"mips"`
+	MIPS uint `toml:"mips" json:"mips,omitempty"`
 }
 
 // Cores returns how many cores there are.
@@ -226,9 +226,9 @@ type PSCI struct {
 
 // Option is a setting that --config NAME=VALUE changes.
 type Option struct {
-	Default Value   `toml:"default"`
-	Values  []Value `toml:"values"`
-	Help    string  `toml:"help"`
+	Default Value   `toml:"default" json:"default"`
+	Values  []Value `toml:"values" json:"values"`
+	Help    string  `toml:"help" json:"help"`
 }
 
 // Allowance exempts a range of unmodelled addresses from the tripwire.

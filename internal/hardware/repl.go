@@ -148,3 +148,8 @@ func (v Value) repl() string {
 	}
 	return string(v)
 }
+
+// NeedsBridge reports whether the platform uses a class that the bridge adds.
+func (m *Machine) NeedsBridge() bool {
+	return m.CPU.AffinityLevel > 0 || slices.ContainsFunc(m.Devices, Device.InGo)
+}

@@ -26,7 +26,7 @@ type Arch string
 // The architectures that have a name here. ARM is 32-bit Arm, Cortex-M included.
 const (
 	AArch64 Arch = "aarch64"
-	X86_64  Arch = "x86_64" //nolint:revive // The architecture's own spelling.
+	X86_64  Arch = "x86_64"
 	RISCV64 Arch = "riscv64"
 	RISCV32 Arch = "riscv32"
 	ARM     Arch = "arm"

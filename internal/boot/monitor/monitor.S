@@ -68,7 +68,6 @@
 .endm
 
     .text
-    .global vectors
 // Only an SMC reaches EL3. The first vector is for a stack that is never
 // selected, so it doubles as the reset vector.
 vectors:
@@ -137,9 +136,7 @@ enter_guest:
     msr     sctlr_el1, x0
     mov     x0, #0x33ff
     msr     cptr_el2, x0
-    mov     x0, #3                  // EL1 may use the physical timer.
-    msr     cnthctl_el2, x0
-    msr     cntvoff_el2, xzr
+    msr     cntvoff_el2, xzr        // CNTHCTL_EL2 is left alone: Renode has none, and never traps the timers.
     tlbi    alle2
     tlbi    alle1
 
