@@ -127,7 +127,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
                 scripts.ResetCommands.AddRange(File.ReadAllLines(Path.Combine(words[0], "reset")));
                 return default;
             case Op.Enter:
-                Enter(call.A, call.B);
+                Enter(call.A, allCores: call.B != 0, vectorTable: call.C != 0 ? call.D : (ulong?)null);
                 return default;
             case Op.Store:
                 machine.SystemBus.WriteDoubleWord(call.A, (uint)call.B);
@@ -135,7 +135,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             case Op.Peek:
                 return new Message { A = Peek(call.A) };
             case Op.Start:
-                Prepare(words[0], semihosting: call.A != 0, quantum: call.B);
+                Prepare(words[0], semihosting: call.A != 0);
                 Resume();
                 return Progress;
             case Op.Run:
@@ -199,20 +199,16 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             }
         }
 
-        private void Prepare(string consoleName, bool semihosting, ulong quantum)
+        private void Prepare(string consoleName, bool semihosting)
         {
             var uarts = machine.GetPeripheralsOfType<IUART>().ToDictionary(uart => machine.TryGetLocalName(uart, out var name) ? name : uart.ToString());
-            if(!uarts.TryGetValue(consoleName, out console))
+            if(!uarts.TryGetValue(consoleName == "" && uarts.Count == 1 ? uarts.Keys.Single() : consoleName, out console))
             {
-                throw new RecoverableException($"console \"{consoleName}\" is not a UART of the platform, which has: {string.Join(", ", uarts.Keys)}");
+                throw new RecoverableException($"console under [machine] must name one of the platform's UARTs ({string.Join(", ", uarts.Keys)})");
             }
             if(!CPUs.Any())
             {
                 throw new RecoverableException("the platform has no CPU");
-            }
-            if(quantum != 0)
-            {
-                machine.LocalTimeSource.Quantum = TimeInterval.FromTicks(quantum);
             }
             foreach(var cpu in CPUs.OfType<Arm>())
             {
@@ -245,14 +241,13 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             }
         }
 
-        private void Enter(ulong address, ulong how)
+        private void Enter(ulong address, bool allCores, ulong? vectorTable)
         {
-            const ulong allCores = 1, vectorTable = 2;
-            foreach(var cpu in how == allCores ? CPUs : CPUs.Take(1))
+            foreach(var cpu in allCores ? CPUs : CPUs.Take(1))
             {
-                if(how == vectorTable && cpu is CortexM cortexM)
+                if(vectorTable.HasValue && cpu is CortexM cortexM)
                 {
-                    cortexM.VectorTableOffset = (uint)address;
+                    cortexM.VectorTableOffset = (uint)vectorTable;
                 }
                 else
                 {
@@ -284,7 +279,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         // The address of the peripheral that logged, plus one; or zero.
         private ulong AddressOf(int source)
         {
-            if(Emulation.CurrentLogger.TryGetName(source, out var name, out _) && machine.TryGetByName<IBusPeripheral>(name, out var peripheral))
+            if(Emulation.CurrentLogger.TryGetName(source, out var name, out _) && machine.TryGetByName<IPeripheral>(name, out var found) && found is IBusPeripheral peripheral)
             {
                 return machine.SystemBus.GetRegistrationPoints(peripheral).Select(point => point.Range.StartAddress - point.Offset + 1).FirstOrDefault();
             }

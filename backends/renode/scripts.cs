@@ -23,10 +23,10 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             this.directories = new Stack<string>(directories);
         }
 
-        public void Load(string file)
+        public void Load(string description)
         {
             var paths = new PlatformDescriptionMachineExtensions.UsingResolver(directories);
-            new CreationDriver(machine, paths, this).ProcessFile(file);
+            new CreationDriver(machine, paths, this).ProcessDescription(description);
         }
 
         public void Execute(IScriptable entry, IEnumerable<string> statements, Action<string> fail)
@@ -95,7 +95,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             monitor.Interaction = output;
             monitor.Machine = machine;
             var entered = directories.Reverse().Select(monitor.PushDirectory).ToList();
-            var parsed = monitor.Parse(command);
+            var parsed = monitor.Parse(command.Replace("$ORIGIN/", $"@{directories.Peek().Replace(" ", "\\ ")}/"));
             entered.ForEach(directory => directory.Dispose());
             // The Monitor reports some errors only by printing them.
             if(!parsed || output.HasError)

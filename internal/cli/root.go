@@ -55,6 +55,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root.AddCommand(
 		newBoardCommand(a),
 		// One command a line.
+		newServeModelsCommand(a),
 		newJudgeCommand(a),
 		newCoverageCommand(a),
 		newTraceCommand(a),

@@ -1,0 +1,163 @@
+package renode
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/voln-vp/voln-vp/internal/backend/renode/link"
+	"github.com/voln-vp/voln-vp/internal/machine"
+)
+
+// level is the level of one of Renode's log lines.
+type level uint64
+
+const (
+	levelDebug level = iota + 1
+	levelInfo
+	levelWarning
+	levelError
+)
+
+func (l level) String() string {
+	return [...]string{"noisy", "debug", "info", "warning", "error"}[min(l, levelError)]
+}
+
+// journal writes Renode's log, within bounds: a guest that polls something
+// unmodelled causes a line at every access.
+type journal struct {
+	w         io.Writer
+	last      string
+	repeats   int
+	lines     int
+	lastError string
+}
+
+const journalLimit = 100_000
+
+func (j *journal) add(at time.Duration, l level, source, message string) {
+	if l == levelError {
+		j.lastError = strings.TrimSuffix(message, ".")
+	}
+	line := fmt.Sprintf("[%v] %s: %s", l, source, message)
+	if line == j.last {
+		j.repeats++
+		return
+	}
+	j.close()
+	j.last = line
+	switch j.lines++; {
+	case j.lines < journalLimit:
+		fmt.Fprintf(j.w, "%12.6f %s\n", at.Seconds(), line)
+	case j.lines == journalLimit:
+		fmt.Fprintf(j.w, "(no more than %d lines are kept)\n", journalLimit)
+	}
+}
+
+// close notes the repeats of the last line.
+func (j *journal) close() {
+	if j.repeats > 0 && j.lines < journalLimit {
+		fmt.Fprintf(j.w, "(and %d more times)\n", j.repeats)
+	}
+	j.repeats = 0
+}
+
+// logged acts on a log line, which is how Renode's own models tell of what they lack.
+func (m *Machine) logged(call link.Message) {
+	source, message, _ := strings.Cut(string(call.Data), "\x00")
+	l := level(call.A)
+	if operation, ok := strings.CutPrefix(message, "Unknown semihosting operation: 0x"); ok {
+		m.semihost(operation, call.C)
+		return
+	}
+	m.log.add(m.now, l, source, message)
+	if l < levelWarning {
+		return
+	}
+	if access, ok := parseAccess(source, call.B, message); ok {
+		m.unmodelled(access)
+	} else if strings.Contains(message, "CPU was halted") {
+		m.emit(machine.Event{Kind: machine.Abort, Reason: message})
+	}
+}
+
+// warning is a form in which Renode warns of an access. Its pattern captures
+// the address, or the offset in the peripheral that logged.
+type warning struct {
+	pattern  *regexp.Regexp
+	absolute bool
+	reason   string // the warning itself where empty
+}
+
+var warnings = sync.OnceValue(func() []warning {
+	return []warning{
+		{regexp.MustCompile(`(?:Read|Write)\w+ (?:from|to) non existing peripheral at 0x([0-9A-F]+)`), true, "no device is at this address"},
+		{regexp.MustCompile(`(?:Read from|Write of value \w+ to) an unimplemented register .*\(0x([0-9A-F]+)\)`), true, ""},
+		{regexp.MustCompile(`Unhandled write to offset 0x([0-9A-F]+).* Unhandled bits`), false, ""},
+		{regexp.MustCompile(`Unhandled (?:read from|write to) offset 0x([0-9A-F]+)`), false, "Renode's model lacks this register"},
+		{regexp.MustCompile(`Attempted \w+ (?:read|write) isn't supported by the peripheral\. Offset 0x([0-9A-F]+)`), false, "Renode's model lacks accesses of this width"},
+	}
+})
+
+// cnthctl is the generic timer's CNTHCTL_EL2, which all start-up code writes to
+// let EL1 use the timer. Renode lacks it because it always lets EL1 do so.
+const cnthctl = 0xe708
+
+// parseAccess recognises a warning of an unmodelled access. base is the address
+// of the peripheral that logged plus one, or zero if it has none.
+func parseAccess(source string, base uint64, message string) (machine.Access, bool) {
+	for _, w := range warnings() {
+		found := w.pattern.FindStringSubmatch(message)
+		if found == nil {
+			continue
+		}
+		number, err := strconv.ParseUint(found[1], 16, 64)
+		if err != nil || base == 0 && number == cnthctl {
+			continue
+		}
+		access := machine.Access{Reason: w.reason, Write: strings.Contains(strings.ToLower(found[0]), "write")}
+		if access.Reason == "" {
+			access.Reason = strings.TrimSuffix(message[strings.Index(message, found[0]):], ".")
+		}
+		if w.absolute {
+			access.Place, access.Address, access.Located = fmt.Sprintf("%#x", number), number, true
+		} else if access.Place = fmt.Sprintf("%s+%#x", source, number); base != 0 {
+			access.Address, access.Located = base-1+number, true
+		}
+		return access, true
+	}
+	return machine.Access{}, false
+}
+
+// semihost carries out the two exit calls of Arm's semihosting specification,
+// which Renode lacks. Any other returns 0 and does nothing.
+func (m *Machine) semihost(operation string, argument uint64) {
+	const (
+		sysExit         = "18"
+		sysExitExtended = "20"
+		applicationExit = 0x20026
+	)
+	reason, code := argument, 0
+	switch operation {
+	case sysExit:
+	case sysExitExtended:
+		var block [8]byte
+		if err := m.ReadMemory(argument, block[:]); err != nil {
+			m.emit(machine.Event{Kind: machine.Abort, Reason: fmt.Sprintf("the semihosted exit's argument at %#x is not in memory", argument)})
+			return
+		}
+		reason, code = uint64(binary.LittleEndian.Uint32(block[:])), int(block[4])
+	default:
+		m.log.add(m.now, levelWarning, "semihosting", "operation 0x"+operation+" is not supported")
+		return
+	}
+	if reason != applicationExit {
+		code = 1
+	}
+	m.emit(machine.Event{Kind: machine.Exit, Code: code})
+}
