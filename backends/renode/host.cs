@@ -186,9 +186,10 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         // Leaves the machine at rest, with nothing in it that refers to this process.
         private void Release()
         {
-            scheduler?.Dispose();
             bridge?.Dispose();
-            (scheduler, bridge) = (null, null);
+            bridge = null;
+            scheduler?.Dispose();
+            scheduler = null;
             if(console != null)
             {
                 console.CharReceived -= OnOutput;
