@@ -63,6 +63,9 @@ type Scenario struct {
 	ConsoleTail []string `json:"console_tail,omitempty"`
 	Frames      []Frame  `json:"frames,omitempty"`
 
+	Unmodelled []Unmodelled `json:"unmodelled,omitempty"`
+	Allowed    []Allowance  `json:"allowed,omitempty"`
+
 	// Dir holds the scenario's logs. It is relative to the run directory.
 	Dir       string        `json:"dir,omitempty"`
 	Inputs    []InputFile   `json:"inputs"`

@@ -26,5 +26,6 @@ func (s Session) Attend(ctx context.Context) error {
 		r.End = nil
 	}
 	r.Record.GuestTime = r.Machine.Now()
+	r.recordTrips()
 	return cmp.Or(r.trouble(), r.log.Close(), err)
 }

@@ -78,6 +78,7 @@ func (r *runner) resume() error {
 		return fmt.Errorf("%s: %w", file.Name(), err)
 	}
 	r.state, r.faults = saved.State, console.WatchFaults(saved.FaultsFrom)
+	r.judgeInheritedTrips()
 	for i, step := range saved.Steps {
 		step.Position, step.HostTime = r.Record.Steps[i].Position, 0
 		r.Record.Steps[i] = step

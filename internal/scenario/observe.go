@@ -54,6 +54,8 @@ func (r *runner) observe(e machine.Event) {
 	switch e.Kind {
 	case machine.Output:
 		r.hear(e.Data)
+	case machine.Unmodelled:
+		r.trip(e)
 	case machine.Reset, machine.Exit, machine.Abort:
 		// The first end is the cause, and the text before it is complete.
 		r.End, r.Over = cmp.Or(r.End, new(e)), e.Kind != machine.Reset

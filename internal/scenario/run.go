@@ -46,6 +46,8 @@ type state struct {
 	// Over is set once the guest can do no more.
 	Over bool
 
+	Wire tripwire
+
 	// Before and After are the instruction counts around the last step that was not a check.
 	Before, After machine.Count
 }
@@ -92,6 +94,7 @@ func (s Session) begin(ctx context.Context) (*runner, error) {
 // end completes the evidence. A pass whose evidence could not be kept is no pass.
 func (r *runner) end(verdict error) error {
 	r.Record.GuestTime = r.Machine.Now()
+	r.recordTrips()
 	if verdict = cmp.Or(verdict, r.log.Close()); verdict != nil {
 		r.explain(verdict)
 	}

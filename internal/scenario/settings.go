@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/voln-vp/voln-vp/internal/hardware"
 	"github.com/voln-vp/voln-vp/internal/machine"
 	"github.com/voln-vp/voln-vp/internal/result"
 )
@@ -33,6 +34,7 @@ type Settings struct {
 	Append               string
 	Config               map[string]string
 	Tags                 []string
+	Allow                []hardware.Allowance
 	Timeout              time.Duration
 	Settle               *time.Duration
 
@@ -51,6 +53,7 @@ func (s Settings) Over(base Settings) Settings {
 	s.Append = cmp.Or(s.Append, base.Append)
 	s.Config = overlay(s.Config, base.Config)
 	s.Tags = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Tags, base.Tags))))
+	s.Allow = slices.Concat(s.Allow, base.Allow)
 	s.Timeout = cmp.Or(s.Timeout, base.Timeout)
 	s.Settle = cmp.Or(s.Settle, base.Settle)
 	s.Strict = cmp.Or(s.Strict, base.Strict)
@@ -102,6 +105,7 @@ func settingParsers() map[string]settingParser {
 		"settle":        once(parseSettle),
 		"from":          once(parseFrom),
 		"config":        parseConfig,
+		"allow":         parseAllow,
 		"tag":           parseTag,
 	}
 	for _, role := range machine.Roles() {
