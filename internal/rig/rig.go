@@ -66,7 +66,6 @@ type Rig struct {
 	windows  []*Window
 	devices  []*device
 	programs []*program
-	before   []func(now time.Duration)
 	epoch    uint64
 	guard
 }
@@ -130,9 +129,6 @@ func (r *Rig) Epoch() uint64 { return r.epoch }
 // It is saved and restored with the rest, but the board's reset leaves it alone.
 func (r *Rig) NewEnv(name string) *model.Env { return r.system.NewEnv(name) }
 
-// Before calls f ahead of everything that happens at a guest time, timers included.
-func (r *Rig) Before(f func(now time.Duration)) { r.before = append(r.before, f) }
-
 // Read makes a read at a guest time. The guest sees the value even if it is rejected.
 // A stable value holds for as long as [Rig.Epoch] does.
 func (r *Rig) Read(w *Window, offset uint64, width model.Width, now time.Duration) (value uint64, stable bool, err error) {
@@ -185,35 +181,23 @@ func (r *Rig) call(name *string, now time.Duration, f func() error) (err error) 
 		}
 		return f()
 	}
-	r.advance(now)
+	r.advance(max(now, r.Now()))
 	if f != nil {
 		err = f()
-		r.fireUntil(r.Now())
+		r.advance(r.Now())
 	}
 	return err
 }
 
+// advance takes the deadlines one by one, so that many timers are not taken for a hang.
 func (r *Rig) advance(now time.Duration) {
-	now = max(now, r.Now())
-	r.fireUntil(now)
-	r.prepare(now)
-	r.fireUntil(now)
-	r.system.Advance(now)
-}
-
-// fireUntil takes the deadlines one by one, so that many timers are not taken for a hang.
-func (r *Rig) fireUntil(now time.Duration) {
 	for next, ok := r.NextTimer(); ok && next <= now; next, ok = r.NextTimer() {
-		r.prepare(next)
 		r.system.Advance(next)
 		r.epoch++
 		r.progress.Add(1)
 	}
-}
-
-func (r *Rig) prepare(now time.Duration) {
-	for _, f := range r.before {
-		f(now)
+	if r.system.Advance(now) {
+		r.epoch++
 	}
 }
 

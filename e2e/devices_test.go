@@ -1,0 +1,59 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/voln-vp/voln-vp/internal/testenv"
+)
+
+// goDeviceProject returns a copy of examples/go-device with its firmware built, and with the
+// device's program replaced.
+func goDeviceProject(t *testing.T, program ...string) string {
+	t.Helper()
+	testenv.Cached(t, "tools/renode")
+	testenv.Tool(t, "arm-none-eabi-gcc")
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join(testenv.Root(), "examples", "go-device"))); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Run(t, dir, "make", "-B")
+	if len(program) > 0 {
+		const file = "boards/crc-demo/board.toml"
+		line := strings.ReplaceAll(fmt.Sprintf("%q", program), `" "`, `", "`)
+		testenv.Write(t, dir, file, strings.Replace(testenv.Read(t, filepath.Join(dir, file)), `["go", "run", "../../crc"]`, line, 1))
+	}
+	return dir
+}
+
+func TestAGoDeviceInTheUsersOwnModule(t *testing.T) {
+	dir := goDeviceProject(t)
+	testenv.Write(t, dir, "go.mod", fmt.Sprintf(
+		"module example.com/crc\n\ngo 1.26.8\n\nrequire github.com/voln-vp/voln-vp v0.0.0\n\nreplace github.com/voln-vp/voln-vp => %q\n", testenv.Root()))
+	volnVP(t, dir, "board", "check", "crc-demo").want(0)
+	volnVP(t, dir, "GOFLAGS=-mod=mod", "GOPROXY=off", "test", "crc.scenario").want(0, "PASS: ")
+}
+
+func TestABrokenGoDeviceIsNamedAndLeavesNoProcess(t *testing.T) {
+	broken := filepath.Join(t.TempDir(), "broken")
+	testenv.Run(t, ".", "go", "build", "-buildvcs=false", "-o", broken, "./testdata/devices/broken")
+	for failure, want := range map[string]string{
+		"panic": "the model of crc panicked: a seeded bug",
+		"hang":  "the model of crc hung",
+		"exit":  "the model of crc stopped answering",
+	} {
+		t.Run(failure, func(t *testing.T) {
+			run := volnVP(t, goDeviceProject(t, broken, failure), "test", "crc.scenario").want(1, "FAIL: ", want).result()
+			if !run.Completed || !strings.Contains(run.Reason, want) {
+				t.Errorf("completed %v, with reason %q", run.Completed, run.Reason)
+			}
+			if left, _ := exec.CommandContext(t.Context(), testenv.Tool(t, "pgrep"), "-f", broken).Output(); len(left) > 0 {
+				t.Errorf("processes left: %s", left)
+			}
+		})
+	}
+}
