@@ -47,7 +47,7 @@ const (
 	Exit                            // the guest powered off or exited with Code; nothing follows
 	Abort                           // the CPU cannot go on, for Reason; nothing follows
 	Unmodelled                      // the guest made an Access that no model supports, and goes on
-	Flip                            // the watched signal began or ceased to meet its condition; see Signals.Watch
+	Flip                            // the Observation of a watched signal has news
 	PortOutput                      // the guest sent Data on the UART named Port
 )
 

@@ -49,33 +49,23 @@ type Signals interface {
 	// Replay starts playing a file that has been checked and will not change.
 	// For into, see trace.NewReader.
 	Replay(path, into string) error
-	// Pending tells what Inject and Replay have yet to do.
-	Pending() (Pending, error)
-	// Watch reports whether a signal meets a condition now. From then until
-	// Unwatch, each change of that answer is a Flip event, exact in guest time.
-	Watch(signal int, c trace.Condition) (holds bool, err error)
-	// Unwatch ends the watch, and returns what the signal did during it.
-	Unwatch() History
+	// Watch starts a new Observation of a signal, in place of any other.
+	// When the condition is met, and again when it breaks, a Flip event follows.
+	Watch(signal int, c trace.Condition) error
+	// Observation returns what has been seen since Watch.
+	Observation() (Observation, error)
+	// Unwatch ends the observation.
+	Unwatch()
 	// Write queues input for one of the header's UARTs.
 	Write(port string, input []byte) error
 }
 
-// Pending is stimulus that the guest has not seen yet.
-type Pending struct {
-	Injections int // for a later time
-	Replays    int // that have samples left
-}
-
-// History is what a signal did while it was watched.
-type History struct {
+// Observation is what a watched signal did. Its times are exact, however late the guest stopped.
+type Observation struct {
+	// Met is when the condition first held, and Broke when it then ceased to. Either may be Forever.
+	Met, Broke time.Duration
 	// Changes starts with the value at the start. If there were many, it holds
 	// the first and the last few, and Omitted counts those between.
-	Changes []Change
+	Changes []result.SignalChange
 	Omitted int
-}
-
-// Change is a signal taking a value.
-type Change struct {
-	At    time.Duration
-	Value string // spelled for a person
 }

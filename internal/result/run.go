@@ -136,9 +136,10 @@ type Step struct {
 	// Deadline is the guest time by which the step had to end, if it had one.
 	Deadline time.Duration `json:"deadline_ns,omitempty"`
 	// ConsoleLine is the line of uart.log, from 1, on which the step matched.
-	ConsoleLine int    `json:"console_line,omitempty"`
-	Observed    string `json:"observed,omitempty"`
-	Cases       []Case `json:"cases,omitempty"`
+	ConsoleLine int         `json:"console_line,omitempty"`
+	Observed    string      `json:"observed,omitempty"`
+	Cases       []Case      `json:"cases,omitempty"`
+	Signal      *SignalStep `json:"signal,omitempty"`
 }
 
 // Case is one test of a suite.

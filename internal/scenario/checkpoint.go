@@ -53,6 +53,9 @@ func (r *runner) save() error {
 	if err != nil {
 		return err
 	}
+	if err := r.savePorts(); err != nil {
+		return err
+	}
 	for _, b := range r.Bans {
 		b.From = b.search.Needs()
 	}
@@ -88,7 +91,7 @@ func (r *runner) resume() error {
 			return err
 		}
 	}
-	return copyFrom(r.log.file, r.Resume.file(ConsoleLog))
+	return errors.Join(copyFrom(r.log.file, r.Resume.file(ConsoleLog)), r.resumePorts())
 }
 
 func copyFrom(w io.Writer, path string) error {

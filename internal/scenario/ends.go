@@ -14,6 +14,9 @@ import (
 type wait struct{ span time.Duration }
 
 func parseWait(st *statement) (Step, error) {
+	if st.accept("replay") {
+		return parseWaitReplay(st)
+	}
 	span, err := st.duration()
 	return Step{action: wait{span}}, err
 }
@@ -60,6 +63,9 @@ func (reset) run(r *runner, _ *result.Step) error {
 func (r *runner) rebooted() {
 	r.Cursor, r.Crashed, r.End = r.Console.End(), false, nil
 	r.faults = console.WatchFaults(r.Cursor)
+	for _, p := range r.Ports {
+		p.Cursor = p.Text.End()
+	}
 }
 
 // awaitEnd waits for an end of the given kind, with no fault before it.

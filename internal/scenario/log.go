@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/voln-vp/voln-vp/internal/console"
@@ -31,8 +30,8 @@ type consoleLog struct {
 	masker *evidence.Masker
 }
 
-func createConsoleLog(dir string, masker *evidence.Masker, live io.Writer) (*consoleLog, error) {
-	file, err := os.OpenFile(filepath.Join(dir, ConsoleLog), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+func createConsoleLog(path string, masker *evidence.Masker, live io.Writer) (*consoleLog, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, err
 	}

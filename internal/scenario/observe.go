@@ -54,6 +54,10 @@ func (r *runner) observe(e machine.Event) {
 	switch e.Kind {
 	case machine.Output:
 		r.hear(e.Data)
+	case machine.PortOutput:
+		r.hearPort(port(e.Port), e.Data)
+	case machine.Flip:
+		r.flipped = true
 	case machine.Unmodelled:
 		r.trip(e)
 	case machine.Reset, machine.Exit, machine.Abort:
@@ -86,6 +90,9 @@ func (r *runner) hear(raw []byte) {
 
 // scan looks for faults and forbidden text. With ended, no more text will come.
 func (r *runner) scan(ended bool) {
+	if ended {
+		r.flushPorts()
+	}
 	if faults := r.faults.Find(&r.Console, ended); !r.Crashed && len(r.Faults) < mostFaults {
 		r.Faults = append(r.Faults, faults...)
 	}
@@ -98,7 +105,9 @@ func (r *runner) scan(ended bool) {
 func (r *runner) discard() {
 	needs := min(r.Cursor, r.faults.Needs())
 	for _, b := range r.Bans {
-		needs = min(needs, b.search.Needs())
+		if b.Port == theConsole {
+			needs = min(needs, b.search.Needs())
+		}
 	}
 	if len(r.Faults) > 0 {
 		needs = min(needs, r.Faults[0].At)

@@ -25,6 +25,8 @@ func stepParsers() map[string]func(*statement) (Step, error) {
 		"wait":   parseWait,
 		"reset":  parseReset,
 		"check":  parseCheck,
+		"inject": parseInject,
+		"replay": parseReplay,
 	}
 }
 
@@ -155,7 +157,7 @@ func (p *parser) endSettings() {
 
 func parseExpect(st *statement) (Step, error) {
 	switch {
-	case len(st.tokens) == 0 || st.tokens[0].kind != wordToken:
+	case len(st.tokens) == 0 || st.tokens[0].kind != wordToken || st.startsWithPort():
 		return parseExpectText(st)
 	case st.accept("exit"):
 		return parseExpectExit(st)
@@ -167,6 +169,8 @@ func parseExpect(st *statement) (Step, error) {
 		return Step{action: expectPanic{within}, positive: true}, err
 	case st.accept("suite"):
 		return parseExpectSuite(st)
+	case st.startsWithSignal():
+		return parseExpectSignal(st)
 	default:
 		word := st.tokens[0].text
 		return Step{}, fmt.Errorf(`cannot expect %q; text goes in double quotes%s`, word, textfile.Suggest(word, st.offered))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"time"
 
 	"github.com/voln-vp/voln-vp/internal/console"
@@ -24,6 +25,9 @@ type Session struct {
 	Started time.Time
 	Live    io.Writer // also gets the raw console, if set
 
+	// Pinned maps each of Scenario.Traces to the private copy that is to be replayed.
+	Pinned map[string]string
+
 	// Resume is the checkpoint of Scenario.From, if Machine was started from it.
 	Resume Checkpoint
 	// Save is where to leave a checkpoint after the last step, if anywhere.
@@ -37,6 +41,7 @@ type state struct {
 	Captures map[string]string
 	Bans     []*ban
 	Logged   int64
+	Ports    map[port]*portText
 
 	Faults []console.Fault // announced, and not expected so far
 	// Crashed is set from `expect panic` to the next reset, while the guest may fall apart as it likes.
@@ -57,9 +62,11 @@ type runner struct {
 	state
 	ctx context.Context
 
-	log     *consoleLog
-	faults  *console.FaultWatch
-	heardAt time.Duration // the guest time of the last event
+	log      *consoleLog
+	portLogs map[port]*consoleLog
+	flipped  bool // the watched signal has news
+	faults   *console.FaultWatch
+	heardAt  time.Duration // the guest time of the last event
 	// failure is the first thing seen that no step can make good.
 	failure error
 	// noMoreReaders is set once no later step will look at the console.
@@ -80,7 +87,7 @@ func (s Session) begin(ctx context.Context) (*runner, error) {
 	r.Captures = map[string]string{}
 	r.Record.Steps = s.Scenario.Records()
 	var err error
-	if r.log, err = createConsoleLog(s.Dir, s.Scenario.Masker(), s.Live); err != nil {
+	if r.log, err = createConsoleLog(filepath.Join(s.Dir, ConsoleLog), s.Scenario.Masker(), s.Live); err != nil {
 		return nil, err
 	}
 	if s.Resume != "" {
@@ -94,8 +101,9 @@ func (s Session) begin(ctx context.Context) (*runner, error) {
 // end completes the evidence. A pass whose evidence could not be kept is no pass.
 func (r *runner) end(verdict error) error {
 	r.Record.GuestTime = r.Machine.Now()
+	r.noteUnplayed()
 	r.recordTrips()
-	if verdict = cmp.Or(verdict, r.log.Close()); verdict != nil {
+	if verdict = cmp.Or(verdict, r.log.Close(), r.closePorts()); verdict != nil {
 		r.explain(verdict)
 	}
 	return verdict
@@ -118,7 +126,7 @@ func (r *runner) runSteps() error {
 		}
 		r.noMoreReaders = i == len(r.Scenario.Steps)-1 && r.Save == ""
 		err := r.runStep(step, record)
-		record.Outcome, record.HostTime, record.GuestTime = result.Pass, time.Since(r.Started), r.Machine.Now()
+		record.Outcome, record.HostTime, record.GuestTime = result.Pass, time.Since(r.Started), cmp.Or(record.GuestTime, r.Machine.Now())
 		record.Observed = r.log.masker.String(record.Observed)
 		if err != nil {
 			record.Outcome = result.Fail
@@ -164,8 +172,8 @@ func (r *runner) settle() error {
 		r.skipText()
 		return r.End != nil
 	}
-	if settle > 0 {
-		if _, err := r.await(r.Machine.Now()+settle, hasEnded); err != nil {
+	if from := max(r.Machine.Now(), r.awaitedStimulus()); from+settle > r.Machine.Now() {
+		if _, err := r.await(from+settle, hasEnded); err != nil {
 			return err
 		}
 	}

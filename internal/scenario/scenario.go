@@ -71,6 +71,9 @@ func (s *Scenario) Masker() *evidence.Masker { return evidence.NewMasker(s.Varia
 
 // Check refuses a scenario that the target cannot run in full.
 func (s *Scenario) Check(t Target) error {
+	if err := s.checkWiring(t); err != nil {
+		return err
+	}
 	for _, step := range s.Steps {
 		if lacking := step.needs &^ t.Plan.Abilities; lacking != 0 {
 			return result.Errorf(result.Unsupported, "%v: %s: backend %s %s", step.Position, step.Text, t.Backend, describeLack(lacking))
@@ -121,7 +124,7 @@ func (s *Scenario) addBootStep(source, text string, p pattern, limit time.Durati
 	s.Steps = append(s.Steps, Step{
 		Position: result.Position{File: source},
 		Text:     "expect " + text,
-		action:   expectText{p, deadline{after: limit, set: limit > 0, fromBoot: true}},
+		action:   expectText{theConsole, p, deadline{after: limit, set: limit > 0, fromBoot: true}},
 		positive: true,
 	})
 }

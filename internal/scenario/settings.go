@@ -33,6 +33,7 @@ type Settings struct {
 	Inputs               map[machine.Role]string
 	Append               string
 	Config               map[string]string
+	Wiring               machine.Wiring
 	Tags                 []string
 	Allow                []hardware.Allowance
 	Timeout              time.Duration
@@ -52,6 +53,8 @@ func (s Settings) Over(base Settings) Settings {
 	s.Inputs = overlay(s.Inputs, base.Inputs)
 	s.Append = cmp.Or(s.Append, base.Append)
 	s.Config = overlay(s.Config, base.Config)
+	s.Wiring.Parts = slices.Concat(base.Wiring.Parts, s.Wiring.Parts)
+	s.Wiring.Wires = slices.Concat(base.Wiring.Wires, s.Wiring.Wires)
 	s.Tags = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Tags, base.Tags))))
 	s.Allow = slices.Concat(s.Allow, base.Allow)
 	s.Timeout = cmp.Or(s.Timeout, base.Timeout)
@@ -107,6 +110,8 @@ func settingParsers() map[string]settingParser {
 		"config":        parseConfig,
 		"allow":         parseAllow,
 		"tag":           parseTag,
+		"attach":        parseAttach,
+		"wire":          parseWire,
 	}
 	for _, role := range machine.Roles() {
 		parsers[string(role)] = once(func(st *statement, s *Settings) error {

@@ -11,18 +11,20 @@ import (
 
 // expectText is `expect "TEXT"` and `expect /RE/`.
 type expectText struct {
+	port
 	pattern pattern
 	within  deadline
 }
 
 func parseExpectText(st *statement) (Step, error) {
+	port := st.port()
 	p, names, err := st.pattern()
 	if err != nil {
 		return Step{}, err
 	}
 	st.scenario.captures = append(st.scenario.captures, names...)
 	within, err := st.deadline("within")
-	return Step{action: expectText{p, within}, positive: true}, err
+	return Step{action: expectText{port, p, within}, needs: port.needs(), positive: true}, err
 }
 
 func (e expectText) run(r *runner, record *result.Step) error {
@@ -30,33 +32,37 @@ func (e expectText) run(r *runner, record *result.Step) error {
 	if err != nil {
 		return result.Errorf(result.CheckFailed, "with its captures filled in, %w", err)
 	}
-	search := compiled.NewSearch(r.Cursor)
-	m, found, err := r.find(search, e.within.start(r, record))
+	text, cursor := r.reading(e.port)
+	search := compiled.NewSearch(*cursor)
+	m, found, err := r.find(e.port, search, e.within.start(r, record))
 	if err != nil {
 		return err
 	}
 	if !found {
-		return e.within.missed(r)
+		return r.withLastOutput(e.port, e.within.missed(r))
 	}
-	search.Captures(&r.Console, m, r.Captures)
+	search.Captures(text, m, r.Captures)
 	// A pattern that starts with a line feed matches on the line after it.
 	at := m.End - 1
-	record.ConsoleLine, record.Observed = r.Console.LineNumber(at), r.Console.Lines(at, 1)[0]
-	r.Cursor = m.End
+	if record.Observed = text.Lines(at, 1)[0]; e.port == theConsole {
+		record.ConsoleLine = text.LineNumber(at)
+	}
+	*cursor = m.End
 	return nil
 }
 
 // find runs the guest until search has a match that was printed by until, and
 // that further text has not changed. What follows a fault does not count.
-func (r *runner) find(search *console.Search, until time.Duration) (m console.Match, found bool, err error) {
-	inTime := r.Console.End()
+func (r *runner) find(p port, search *console.Search, until time.Duration) (m console.Match, found bool, err error) {
+	text, cursor := r.reading(p)
+	inTime := text.End()
 	look := func() bool {
 		if r.heardAt <= until {
-			inTime = r.Console.End()
+			inTime = text.End()
 		}
-		m, found = search.Find(&r.Console)
-		found = found && m.End <= inTime && (len(r.Faults) == 0 || m.Start <= r.Faults[0].At)
-		r.Cursor = search.Needs()
+		m, found = search.Find(text)
+		found = found && m.End <= inTime && (len(r.Faults) == 0 || p == theConsole && m.Start <= r.Faults[0].At)
+		*cursor = search.Needs()
 		return found
 	}
 	for {
@@ -66,7 +72,7 @@ func (r *runner) find(search *console.Search, until time.Duration) (m console.Ma
 		if !m.Open {
 			return m, true, nil
 		}
-		if grew, err := r.awaitMoreText(); err != nil || !grew {
+		if grew, err := r.awaitMoreText(text); err != nil || !grew {
 			return m, err == nil, err
 		}
 	}
@@ -74,26 +80,29 @@ func (r *runner) find(search *console.Search, until time.Duration) (m console.Ma
 
 // awaitMoreText reports whether the guest prints more before it falls quiet.
 // A fault or an end counts as quiet here, and is left for the next step.
-func (r *runner) awaitMoreText() (bool, error) {
-	end := r.Console.End()
-	_, err := r.await(r.Machine.Now()+quietTime, func() bool { return r.Console.End() > end || r.inTrouble() })
-	return r.Console.End() > end, err
+func (r *runner) awaitMoreText(text *console.Console) (bool, error) {
+	end := text.End()
+	_, err := r.await(r.Machine.Now()+quietTime, func() bool { return text.End() > end || r.inTrouble() })
+	return text.End() > end, err
 }
 
 // typing is `send` and `write`.
 type typing struct {
+	port
 	text   template
 	echoes bool
 }
 
 func parseSend(st *statement) (Step, error) {
+	port := st.port()
 	text, err := st.text()
-	return Step{action: typing{append(text, piece{literal: "\r"}), st.scenario.Settings.Echo != Off}}, err
+	return Step{action: typing{port, append(text, piece{literal: "\r"}), st.scenario.Settings.Echo != Off}, needs: port.needs()}, err
 }
 
 func parseWrite(st *statement) (Step, error) {
+	port := st.port()
 	text, err := st.text()
-	return Step{action: typing{text, st.scenario.Settings.Echo != Off}}, err
+	return Step{action: typing{port, text, st.scenario.Settings.Echo != Off}, needs: port.needs()}, err
 }
 
 func (t typing) run(r *runner, _ *result.Step) error {
@@ -102,10 +111,13 @@ func (t typing) run(r *runner, _ *result.Step) error {
 	}
 	text := t.text.expand(r.Captures, verbatim)
 	// A lone key is a command to a menu or an editor more often than text that comes back.
-	if t.echoes && len(text) > 1 {
+	if output, _ := r.reading(t.port); t.echoes && len(text) > 1 {
 		for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
-			r.Console.Typed(line)
+			output.Typed(line)
 		}
+	}
+	if t.port != theConsole {
+		return r.signals().Write(string(t.port), []byte(text))
 	}
 	r.Machine.Write([]byte(text))
 	return nil
@@ -113,22 +125,25 @@ func (t typing) run(r *runner, _ *result.Step) error {
 
 // forbid is `forbid "TEXT"` and `forbid /RE/`.
 type forbid struct {
+	port
 	pattern pattern
 	span    deadline
 	at      result.Position
 }
 
 func parseForbid(st *statement) (Step, error) {
+	port := st.port()
 	p, _, err := st.pattern()
 	if err != nil {
 		return Step{}, err
 	}
 	span, err := st.deadline("for")
-	return Step{action: forbid{p, span, st.at}}, err
+	return Step{action: forbid{port, p, span, st.at}, needs: port.needs()}, err
 }
 
 func (f forbid) run(r *runner, record *result.Step) error {
-	b := &ban{Text: f.pattern.expand(r.Captures), IsRegexp: f.pattern.isRegexp, From: r.Cursor, Step: f.at}
+	_, cursor := r.reading(f.port)
+	b := &ban{Port: f.port, Text: f.pattern.expand(r.Captures), IsRegexp: f.pattern.isRegexp, From: *cursor, Step: f.at}
 	if err := b.start(); err != nil {
 		return result.Errorf(result.CheckFailed, "with its captures filled in, %w", err)
 	}
@@ -148,6 +163,7 @@ func (f forbid) run(r *runner, record *result.Step) error {
 
 // ban is a forbid in force.
 type ban struct {
+	Port     port
 	Text     string
 	IsRegexp bool
 	From     console.Offset
@@ -166,10 +182,11 @@ func (b *ban) start() error {
 
 // look fails if the text has appeared. With ended, no more text will come.
 func (b *ban) look(r *runner, ended bool) error {
-	m, found := b.search.Find(&r.Console)
+	text, _ := r.reading(b.Port)
+	m, found := b.search.Find(text)
 	if !found || m.Open && !ended {
 		return nil
 	}
-	return result.Errorf(result.Forbidden, "the guest printed what %v forbids, on line %d of the console: %s",
-		b.Step, r.Console.LineNumber(m.End-1), r.Console.Lines(m.End-1, 1)[0])
+	return result.Errorf(result.Forbidden, "the guest printed what %v forbids, on line %d of %v: %s",
+		b.Step, text.LineNumber(m.End-1), b.Port, text.Lines(m.End-1, 1)[0])
 }

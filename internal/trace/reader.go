@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/voln-vp/voln-vp/internal/textfile"
 )
 
 // Sample sets a signal at a time since the replay began.
@@ -53,6 +56,29 @@ func NewReader(t *Table, catalogue Catalogue, into string) (*Reader, error) {
 	}
 	r.position = len(r.bindings)
 	return r, nil
+}
+
+// File is a Reader of a file that is open.
+type File struct {
+	*Reader
+	io.Closer
+}
+
+// Open is NewTable and NewReader on a file.
+func Open(path string, catalogue Catalogue, into string) (*File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, textfile.PathError(path, err)
+	}
+	f := &File{Closer: file}
+	table, err := NewTable(path, file)
+	if err == nil {
+		f.Reader, err = NewReader(table, catalogue, into)
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return f, nil
 }
 
 // owner returns the name under which a signal's part is attached.
