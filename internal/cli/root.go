@@ -56,6 +56,9 @@ func newRootCommand(a *app) *cobra.Command {
 		newBoardCommand(a),
 		// One command a line.
 		newServeModelsCommand(a),
+		newVerifyCommand(a),
+		newInventoryCommand(a),
+		newReceiptCommand(a),
 		newJudgeCommand(a),
 		newCoverageCommand(a),
 		newTraceCommand(a),

@@ -31,7 +31,7 @@ type Dir struct {
 // Create makes a fresh directory named after the time and the verb, in parent
 // or, if that is empty, in the home below root. Failure is a result.BadSetting.
 func Create(root, parent, verb string) (*Dir, error) {
-	id := time.Now().UTC().Format("20060102-150405-") + verb + "-" + strings.ToLower(rand.Text()[:6])
+	id := newID(verb)
 	var err error
 	if parent == "" {
 		parent, err = Home(root)
@@ -49,6 +49,39 @@ func Create(root, parent, verb string) (*Dir, error) {
 		return nil, result.Errorf(result.BadSetting, "cannot use the artifact directory %w", textfile.PathError(parent, err))
 	}
 	return &Dir{Path: path, ID: id}, nil
+}
+
+func newID(verb string) string {
+	return time.Now().UTC().Format("20060102-150405-") + verb + "-" + strings.ToLower(rand.Text()[:6])
+}
+
+// CreateAt makes path itself the run directory. It must be new or empty, else
+// the failure is a result.BadInput. The JSON file first is made in it, so that
+// of two commands with one path only one succeeds.
+func CreateAt(path, verb, first string) (*Dir, error) {
+	entries, err := os.ReadDir(path)
+	if info, statErr := os.Stat(path); len(entries) > 0 || statErr == nil && !info.IsDir() {
+		err = fs.ErrExist
+	} else if errors.Is(err, fs.ErrNotExist) {
+		err = os.MkdirAll(path, 0o777)
+	}
+	var file *os.File
+	if err == nil {
+		file, err = os.OpenFile(filepath.Join(path, first), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil, result.Errorf(result.BadInput, "--output %s is not an empty directory; evidence is never overwritten, so name a new one", path)
+	}
+	if err != nil {
+		return nil, result.Errorf(result.BadSetting, "cannot use the output directory %w", textfile.PathError(path, err))
+	}
+	defer file.Close()
+	// Whoever finds the file before it is replaced must read no pass in it.
+	if _, err := file.WriteString(`{"completed": false, "outcome": "fail"}` + "\n"); err != nil {
+		return nil, err
+	}
+	path, err = filepath.Abs(path)
+	return &Dir{Path: path, ID: newID(verb)}, err
 }
 
 // Home returns the project's own directory for evidence, made so that it ignores itself in Git.

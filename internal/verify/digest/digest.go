@@ -49,6 +49,9 @@ func New() Hash { return Hash{sha256.New()} }
 
 func (h Hash) Write(p []byte) (int, error) { return h.state.Write(p) }
 
+// Reset forgets what was written.
+func (h Hash) Reset() { h.state.Reset() }
+
 // Sum returns the hash of what was written.
 func (h Hash) Sum() (sum Sum) {
 	h.state.Sum(sum[:0])

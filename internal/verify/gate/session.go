@@ -57,13 +57,16 @@ type Session struct {
 // Home returns the directory of a gate's evidence, from the receipt's directory.
 func Home(name string) string { return path.Join("gates", name) }
 
+// Out returns a gate's VOLN_VP_OUT.
+func (r *Run) Out(name string) string { return filepath.Join(r.Receipt, Home(name), "out") }
+
 // Open makes a gate's directory and its session. The output of its commands is also written to echo.
 func (r *Run) Open(record *result.Gate, keys *Common, sh Shell, echo io.Writer) (*Session, error) {
 	s := &Session{
 		Shell: sh, Record: record, Jobs: r.Jobs, Sources: r.Sources, Areas: r.Areas,
 		run: r, home: filepath.Join(r.Receipt, Home(record.Name)), incremental: keys.Incremental, echo: cmp.Or(echo, io.Discard),
 	}
-	s.Out = filepath.Join(s.home, "out")
+	s.Out = r.Out(record.Name)
 	s.Env["VOLN_VP_OUT"] = s.Out
 	return s, os.MkdirAll(s.Out, 0o777)
 }

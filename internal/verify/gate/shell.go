@@ -59,6 +59,9 @@ func resolve(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
+// Resolve makes a path absolute against the working directory.
+func (sh Shell) Resolve(path string) string { return resolve(sh.Dir, path) }
+
 // Getenv returns a variable as it is handed to the wrapper.
 func (sh Shell) Getenv(name string) string {
 	value, _ := sh.LookupEnv(name)

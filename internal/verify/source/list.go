@@ -1,0 +1,221 @@
+// Package source records the files that a receipt is about, and notices when they change.
+package source
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/voln-vp/voln-vp/internal/result"
+)
+
+// Scope says which files are a project's source: those that Git tracks, and
+// those that neither Git nor Ignore ignores.
+type Scope struct {
+	Root string // absolute
+	// Ignore has patterns, from Root, of untracked files and directories that are output.
+	Ignore []string
+	// Always has files that are source even if ignored. The first tells whether
+	// a repository around Root is the project's or just ignores it.
+	Always []string
+}
+
+// Exclude adds a pattern to Ignore, unless it lies outside the project or is all of it.
+func (s *Scope) Exclude(pattern string) {
+	if filepath.IsLocal(pattern) && pattern != "." && !slices.Contains(s.Ignore, pattern) {
+		s.Ignore = append(s.Ignore, pattern)
+	}
+}
+
+// ExcludePath is Exclude for one file or directory, by any of its absolute names.
+func (s *Scope) ExcludePath(file string) {
+	root, err := filepath.EvalSymlinks(s.Root)
+	if err == nil {
+		file, err = filepath.EvalSymlinks(file)
+	}
+	if err == nil {
+		file, err = filepath.Rel(root, file)
+	}
+	if err == nil {
+		s.Exclude(Literal(filepath.ToSlash(file)))
+	}
+}
+
+// IgnorePattern turns a pattern in the style of .gitignore into one for Scope.Ignore.
+func IgnorePattern(pattern string) string {
+	if pattern = strings.TrimSuffix(pattern, "/"); !strings.Contains(pattern, "/") {
+		return "**/" + pattern
+	}
+	return strings.TrimPrefix(path.Clean(pattern), "/")
+}
+
+// Literal returns the pattern that matches exactly name.
+func Literal(name string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(name)
+}
+
+type listed struct {
+	path      string
+	untracked bool
+}
+
+// Tree is the names of a project's source at one moment.
+type Tree struct {
+	Scope
+	// Secrets are the credentials in Git's settings.
+	Secrets []string
+
+	files   []listed // sorted; a repository inside the project is one name
+	inGit   bool
+	remotes map[string]string
+}
+
+// List finds the names of the source.
+func List(ctx context.Context, scope Scope) (*Tree, error) {
+	t := &Tree{Scope: scope}
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		t.remotes, t.Secrets, err = remotes(ctx, scope.Root)
+		return err
+	})
+	group.Go(func() (err error) {
+		t.files, err = listGit(ctx, scope.Root)
+		t.inGit = !isOutsideGit(err) && (err != nil || slices.ContainsFunc(t.files, func(f listed) bool {
+			return !f.untracked || slices.Contains(scope.Always, f.path)
+		}))
+		if !t.inGit {
+			t.files, err = listPlain(ctx, scope.Root)
+		}
+		return err
+	})
+	err := group.Wait()
+	t.files = t.tidy(t.files)
+	return t, err
+}
+
+// relist returns the names as they are now.
+func (t *Tree) relist(ctx context.Context) (files []listed, err error) {
+	if t.inGit {
+		files, err = listGit(ctx, t.Root)
+	} else {
+		files, err = listPlain(ctx, t.Root)
+	}
+	return t.tidy(files), err
+}
+
+// listInner returns the names in a repository inside the project, from the project root.
+func (t *Tree) listInner(ctx context.Context, dir listed) (files []listed, checkedOut bool, err error) {
+	full := filepath.Join(t.Root, dir.path)
+	if _, err := os.Lstat(filepath.Join(full, ".git")); err == nil {
+		checkedOut = true
+	}
+	if checkedOut {
+		files, err = listGit(ctx, full)
+	} else {
+		// Git passes over files that were put in the place of a submodule, but compilers do not.
+		files, err = listPlain(ctx, full)
+	}
+	for i := range files {
+		files[i].path = dir.path + "/" + files[i].path
+	}
+	return sorted(t.withoutOutput(files)), checkedOut, err
+}
+
+func (t *Tree) tidy(files []listed) []listed {
+	files = t.withoutOutput(files)
+	for _, name := range t.Always {
+		files = append(files, listed{path: name, untracked: true})
+	}
+	return sorted(files)
+}
+
+// sorted orders names and drops repeats, of which it keeps a tracked one.
+func sorted(files []listed) []listed {
+	slices.SortFunc(files, func(a, b listed) int {
+		if order := strings.Compare(a.path, b.path); order != 0 || a.untracked == b.untracked {
+			return order
+		}
+		if a.untracked {
+			return 1
+		}
+		return -1
+	})
+	return slices.CompactFunc(files, func(a, b listed) bool { return a.path == b.path })
+}
+
+// withoutOutput drops the untracked files that are ignored or lie in a directory that marks itself as output.
+func (t *Tree) withoutOutput(files []listed) []listed {
+	marked := map[string]bool{}
+	for _, f := range files {
+		if f.untracked && marksOutput(t.Root, f.path) {
+			marked[path.Dir(f.path)] = true
+		}
+	}
+	patterns := make([]string, len(t.Ignore))
+	for i, pattern := range t.Ignore {
+		patterns[i] = pattern + "/**" // This matches the name itself too.
+	}
+	return slices.DeleteFunc(files, func(f listed) bool {
+		if !f.untracked {
+			return false
+		}
+		for dir := path.Dir(f.path); len(marked) > 0 && dir != "."; dir = path.Dir(dir) {
+			if marked[dir] {
+				return true
+			}
+		}
+		return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, f.path) })
+	})
+}
+
+// marksOutput recognises our own evidence, and the tag that Cargo and others put in their caches.
+func marksOutput(root, name string) bool {
+	var sign string
+	switch path.Base(name) {
+	case "CACHEDIR.TAG":
+		sign = "Signature: 8a477f597d28d172789f06886806bc55"
+	case result.ReceiptFile, result.RunFile:
+		sign = "{\n  \"schema_version\": 1,\n  \"run_id\": "
+	default:
+		return false
+	}
+	file, err := os.Open(filepath.Join(root, name))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, len(sign))
+	_, err = io.ReadFull(file, start)
+	return err == nil && bytes.Equal(start, []byte(sign))
+}
+
+// Paths returns the names, in order. Those in submodules are not among them.
+func (t *Tree) Paths() []string {
+	paths := make([]string, len(t.files))
+	for i, f := range t.files {
+		paths[i] = f.path
+	}
+	return paths
+}
+
+// Include adds the names of an index, whether they are ignored here or not.
+func (t *Tree) Include(index Index) {
+	files, at := t.files, 0
+	for _, f := range index {
+		for at < len(t.files) && t.files[at].path < f.Path {
+			at++
+		}
+		if (at == len(t.files) || t.files[at].path != f.Path) && filepath.IsLocal(f.Path) {
+			files = append(files, listed{path: f.Path})
+		}
+	}
+	t.files = sorted(files)
+}
