@@ -277,14 +277,18 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             return cpu.PC.RawValue;
         }
 
-        // The address of the peripheral that logged, plus one; or zero.
+        // The address of the peripheral that logged, plus two; one for a part of a CPU; or zero.
         private ulong AddressOf(int source)
         {
-            if(Emulation.CurrentLogger.TryGetName(source, out var name, out _) && machine.TryGetByName<IPeripheral>(name, out var found) && found is IBusPeripheral peripheral)
+            if(!Emulation.CurrentLogger.TryGetName(source, out var name, out _) || !machine.TryGetByName<IPeripheral>(name, out var found))
             {
-                return machine.SystemBus.GetRegistrationPoints(peripheral).Select(point => point.Range.StartAddress - point.Offset + 1).FirstOrDefault();
+                return 0;
             }
-            return 0;
+            if(found is IBusPeripheral peripheral)
+            {
+                return machine.SystemBus.GetRegistrationPoints(peripheral).Select(point => point.Range.StartAddress - point.Offset + 2).FirstOrDefault();
+            }
+            return found is ICPU || machine.GetParentPeripherals(found).Any(parent => parent is ICPU) ? 1UL : 0;
         }
 
         private void OnOutput(byte character) => bridge.Call(new Message { Op = Op.Console, A = character });

@@ -104,20 +104,25 @@ var warnings = sync.OnceValue(func() []warning {
 	}
 })
 
-// cnthctl is the generic timer's CNTHCTL_EL2, which all start-up code writes to
-// let EL1 use the timer. Renode lacks it because it always lets EL1 do so.
-const cnthctl = 0xe708
+// Where the source of a log line is.
+const (
+	offBus = iota
+	inCPU  // its registers are system registers, which the tripwire leaves alone
+	onBus  // at the address by which the value exceeds this
+)
 
-// parseAccess recognises a warning of an unmodelled access. base is the address
-// of the peripheral that logged plus one, or zero if it has none.
-func parseAccess(source string, base uint64, message string) (machine.Access, bool) {
+// parseAccess recognises a warning of an unmodelled access.
+func parseAccess(source string, where uint64, message string) (machine.Access, bool) {
+	if where == inCPU {
+		return machine.Access{}, false
+	}
 	for _, w := range warnings() {
 		found := w.pattern.FindStringSubmatch(message)
 		if found == nil {
 			continue
 		}
 		number, err := strconv.ParseUint(found[1], 16, 64)
-		if err != nil || base == 0 && number == cnthctl {
+		if err != nil {
 			continue
 		}
 		access := machine.Access{Reason: w.reason, Write: strings.Contains(strings.ToLower(found[0]), "write")}
@@ -126,8 +131,8 @@ func parseAccess(source string, base uint64, message string) (machine.Access, bo
 		}
 		if w.absolute {
 			access.Place, access.Address, access.Located = fmt.Sprintf("%#x", number), number, true
-		} else if access.Place = fmt.Sprintf("%s+%#x", source, number); base != 0 {
-			access.Address, access.Located = base-1+number, true
+		} else if access.Place = fmt.Sprintf("%s+%#x", source, number); where >= onBus {
+			access.Address, access.Located = where-onBus+number, true
 		}
 		return access, true
 	}

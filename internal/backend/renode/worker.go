@@ -142,7 +142,7 @@ func (w *worker) alive() bool {
 
 // clear drops the last machine, and reports whether the worker is fit for another.
 func (w *worker) clear(ctx context.Context) bool {
-	const allowedGrowth = 256 << 20
+	const allowedGrowth = 512 << 20
 	var answer link.Message
 	err := w.guard(ctx, func() (err error) {
 		answer, err = w.link.Call(link.Message{Op: link.Clear}, refuse)

@@ -21,7 +21,7 @@ const (
 	Alarm    // the alarm is due
 	WasReset // the machine has been reset, and is about to go on
 	Console  // A: a byte of output
-	Log      // text: source, message. A: level, B: the source's address + 1, C: a semihosting call's argument. Also sent to the bridge, with a message alone
+	Log      // text: source, message. A: level, B: where the source is, C: a semihosting call's argument. Also sent to the bridge, with a message alone
 	Abort    // a CPU has aborted
 
 	// Calls to the bridge.
