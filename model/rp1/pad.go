@@ -129,13 +129,21 @@ func (w Wave) At(t time.Duration) bool {
 
 // NextEdge is the first guest time after t at which the level has changed, or [Never].
 func (w Wave) NextEdge(t time.Duration) time.Duration {
-	switch {
-	case w.flat():
+	if w.flat() {
 		return Never
-	case w.At(t):
-		return w.after(t, w.High)
+	}
+	high, offset := w.At(t), w.Period
+	if high {
+		offset = w.High
+	}
+	// An edge on a whole nanosecond may round either way, and At has the last word.
+	switch edge := w.after(t, offset); {
+	case w.At(edge-1) != high:
+		return edge - 1
+	case w.At(edge) == high:
+		return edge + 1
 	default:
-		return w.after(t, w.Period)
+		return edge
 	}
 }
 
