@@ -36,6 +36,7 @@ func catalogue() []kind {
 		{"bcm2712-rng", 0, plain(bcm2712.NewRNG)},
 		{"bcm2712-system-timer", bcm2712.SystemTimerChannels, buildSystemTimer},
 		{"bcm2712-watchdog", 0, plain(bcm2712.NewWatchdog)},
+		{"rp1", 0, buildRP1},
 	}
 }
 
