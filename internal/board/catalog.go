@@ -75,6 +75,22 @@ func isAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
+// Boards returns the boards that can be read, and the errors of the others.
+func (c *Catalog) Boards() (sound []*Board, broken []error) {
+	names, err := c.BoardNames()
+	if err != nil {
+		broken = append(broken, err)
+	}
+	for _, name := range names {
+		if b, err := c.Board(name); err != nil {
+			broken = append(broken, err)
+		} else {
+			sound = append(sound, b)
+		}
+	}
+	return sound, broken
+}
+
 // Board returns the board with the given name.
 func (c *Catalog) Board(name string) (*Board, error) {
 	c.mu.Lock()

@@ -53,8 +53,11 @@ func newRootCommand(a *app) *cobra.Command {
 	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON document on stdout, and the rest on stderr")
 	root.AddCommand(
+		newTestCommand(a),
+		newRunCommand(a),
+		newDoctorCommand(a),
+		newBoardsCommand(a),
 		newBoardCommand(a),
-		// One command a line.
 		newServeModelsCommand(a),
 		newVerifyCommand(a),
 		newInventoryCommand(a),

@@ -3,6 +3,7 @@
 package evidence
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,10 +30,15 @@ type Dir struct {
 	ID   string
 }
 
-// Create makes a fresh directory named after the time and the verb, in parent
+// NewID names a run after the time and its verb.
+func NewID(verb string) string {
+	return time.Now().UTC().Format("20060102-150405-") + verb + "-" + strings.ToLower(rand.Text()[:6])
+}
+
+// Create makes a fresh directory, in parent
 // or, if that is empty, in the home below root. Failure is a result.BadSetting.
 func Create(root, parent, verb string) (*Dir, error) {
-	id := newID(verb)
+	id := NewID(verb)
 	var err error
 	if parent == "" {
 		parent, err = Home(root)
@@ -49,10 +56,6 @@ func Create(root, parent, verb string) (*Dir, error) {
 		return nil, result.Errorf(result.BadSetting, "cannot use the artifact directory %w", textfile.PathError(parent, err))
 	}
 	return &Dir{Path: path, ID: id}, nil
-}
-
-func newID(verb string) string {
-	return time.Now().UTC().Format("20060102-150405-") + verb + "-" + strings.ToLower(rand.Text()[:6])
 }
 
 // CreateAt makes path itself the run directory. It must be new or empty, else
@@ -81,7 +84,7 @@ func CreateAt(path, verb, first string) (*Dir, error) {
 		return nil, err
 	}
 	path, err = filepath.Abs(path)
-	return &Dir{Path: path, ID: newID(verb)}, err
+	return &Dir{Path: path, ID: NewID(verb)}, err
 }
 
 // Home returns the project's own directory for evidence, made so that it ignores itself in Git.
@@ -124,4 +127,17 @@ func EncodeJSON(w io.Writer, v any) error {
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(v)
+}
+
+// IsRunDir reports whether dir holds a result or a receipt of ours.
+func IsRunDir(dir string) bool {
+	return slices.ContainsFunc([]string{result.RunFile, result.ReceiptFile}, func(name string) bool {
+		file, err := os.Open(filepath.Join(dir, name))
+		if err != nil {
+			return false
+		}
+		defer file.Close()
+		start, _ := io.ReadAll(io.LimitReader(file, 1<<10))
+		return bytes.Contains(start, []byte(`"schema_version"`)) && bytes.Contains(start, []byte(`"run_id"`))
+	})
 }

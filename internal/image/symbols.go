@@ -118,6 +118,9 @@ func (s *Symbols) containing(address uint64) (Symbol, bool) {
 	return symbol, address-symbol.Address < symbol.Size
 }
 
+// Empty reports whether the image names nothing.
+func (s *Symbols) Empty() bool { return s == nil || len(s.all) == 0 }
+
 // Locate returns the function that holds a virtual address, demangled.
 func (s *Symbols) Locate(address uint64) (Location, bool) {
 	if s == nil {
@@ -133,7 +136,7 @@ func (s *Symbols) Locate(address uint64) (Location, bool) {
 // Lookup finds a symbol by its linker name or its demangled one. A name that
 // stands for several addresses, as static variables' can, is an error.
 func (s *Symbols) Lookup(name string) (Symbol, error) {
-	if s == nil || len(s.all) == 0 {
+	if s.Empty() {
 		return Symbol{}, fmt.Errorf("%w %q: the image has no symbol table; give an ELF that is not stripped", ErrNoSymbol, name)
 	}
 	// A mangled name holds its last identifier as it is, so few need demangling.

@@ -3,6 +3,7 @@ package machine
 import (
 	"context"
 	"io"
+	"maps"
 
 	"github.com/voln-vp/voln-vp/internal/board"
 	"github.com/voln-vp/voln-vp/internal/result"
@@ -61,7 +62,18 @@ type Spec struct {
 	Deterministic bool
 	Live          bool     // somebody is watching the console, so guest time should not outrun the host's
 	GDB           bool     // hold the guest for a debugger; the machine is then a Debuggable
+	DryRun        bool     // nothing will start, so there need be no image yet
+	GDBPort       uint16   // 0 for any that is free
 	Args          []string // for the emulator, unchanged
+}
+
+// With returns the spec with some of its inputs added or replaced.
+func (s Spec) With(inputs map[Role]string) Spec {
+	merged := map[Role]string{}
+	maps.Copy(merged, s.Inputs)
+	maps.Copy(merged, inputs)
+	s.Inputs = merged
+	return s
 }
 
 // Plan is what a backend would do with a Spec.
@@ -86,6 +98,8 @@ type Place struct {
 	Scratch string    // an empty directory that is removed after Close
 	Log     io.Writer // the emulator's own messages; safe for concurrent use
 	Restore string    // a directory that a Saver wrote, to start from; or empty
+	// WillSave is set if the machine will be asked to Save.
+	WillSave bool
 }
 
 // Debuggable is a machine that was started with Spec.GDB.

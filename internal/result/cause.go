@@ -73,6 +73,9 @@ func (c Cause) Party() Party {
 	}
 }
 
+// WatchdogCode is the exit code for running out of host time, as timeout(1) has it.
+const WatchdogCode = 124
+
 // exitCode is the one table from causes to exit codes.
 func (c Cause) exitCode() int {
 	switch c {
@@ -83,7 +86,7 @@ func (c Cause) exitCode() int {
 	case BadSetting:
 		return 4
 	case Watchdog:
-		return 124
+		return WatchdogCode
 	default:
 		return 1
 	}

@@ -55,11 +55,13 @@ type Scenario struct {
 	Backend      string   `json:"backend"`
 	Architecture string   `json:"architecture"`
 
-	Outcome     Outcome  `json:"outcome"`
-	ExitCode    int      `json:"exit_code"`
-	Cause       Cause    `json:"cause,omitempty"`
-	Party       Party    `json:"at_fault,omitempty"`
-	Reason      string   `json:"reason,omitempty"`
+	Outcome  Outcome `json:"outcome"`
+	ExitCode int     `json:"exit_code"`
+	Cause    Cause   `json:"cause,omitempty"`
+	Party    Party   `json:"at_fault,omitempty"`
+	Reason   string  `json:"reason,omitempty"`
+	// ByAdapter is set where the verdict is an adapter's own, which voln-vp only passed on.
+	ByAdapter   bool     `json:"by_adapter,omitempty"`
 	ConsoleTail []string `json:"console_tail,omitempty"`
 	Frames      []Frame  `json:"frames,omitempty"`
 
@@ -173,4 +175,14 @@ func (r *Run) Conclude() {
 		}
 	}
 	r.Outcome, r.ExitCode, r.Reason = Pass, 0, ""
+}
+
+// Inherit records why a scenario was not run: the failure of its unlisted prefix.
+func (s *Scenario) Inherit(prefix *Scenario) {
+	s.ExitCode, s.Cause, s.Party = prefix.ExitCode, prefix.Cause, prefix.Party
+	s.ConsoleTail, s.Frames, s.Dir = prefix.ConsoleTail, prefix.Frames, prefix.Dir
+	s.Inputs, s.Emulator = prefix.Inputs, prefix.Emulator
+	if prefix.Outcome == Fail {
+		s.Reason += ": " + prefix.Reason
+	}
 }

@@ -1,9 +1,13 @@
 package scenario
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,6 +37,8 @@ func stepParsers() map[string]func(*statement) (Step, error) {
 // Loader reads scenarios. Those that share a `from` get the same *Scenario for it.
 type Loader struct {
 	LookupEnv func(name string) (string, bool)
+	// Opened lists every file that was tried, sound or not.
+	Opened []string
 
 	loaded map[string]*Scenario // by real path
 	chain  []string             // the real paths being read, outermost first
@@ -66,7 +72,8 @@ func (l *Loader) load(file string) (*Scenario, error) {
 	if len(l.chain) > maxFromDepth {
 		return nil, fmt.Errorf("`from` is nested deeper than the limit of %d", maxFromDepth)
 	}
-	text, err := textfile.Read(file)
+	l.Opened = append(l.Opened, id)
+	text, source, err := read(file)
 	if err != nil {
 		return nil, err
 	}
@@ -74,11 +81,30 @@ func (l *Loader) load(file string) (*Scenario, error) {
 	l.chain = append(l.chain, id)
 	s, err := l.parse(file, string(text))
 	l.chain = l.chain[:len(l.chain)-1]
+	if err != nil {
+		return nil, err
+	}
 	if l.loaded == nil {
 		l.loaded = map[string]*Scenario{}
 	}
-	l.loaded[id] = s
-	return s, err
+	source.Path = id
+	s.source, l.loaded[id] = source, s
+	return s, nil
+}
+
+// read returns a file's text, and a record of the very bytes that it came from.
+func read(file string) ([]byte, result.InputFile, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, result.InputFile{}, textfile.PathError(file, err)
+	}
+	defer f.Close()
+	var raw bytes.Buffer
+	text, err := textfile.Decode(file, io.TeeReader(f, &raw))
+	if err == nil && bytes.IndexByte(text, 0) >= 0 {
+		err = fmt.Errorf("%s: this is not a scenario's text; an image goes after --kernel or another input flag", file)
+	}
+	return text, result.InputFile{Role: "scenario", Size: int64(raw.Len()), SHA256: fmt.Sprintf("%x", sha256.Sum256(raw.Bytes()))}, err
 }
 
 func describeCycle(paths []string) string {

@@ -32,6 +32,8 @@ type Session struct {
 	Resume Checkpoint
 	// Save is where to leave a checkpoint after the last step, if anywhere.
 	Save Checkpoint
+	// OnlyPrefix ends the session there: what the guest does next is for the dependants to judge.
+	OnlyPrefix bool
 }
 
 // state is all that a scenario has seen. Its fields are exported to be saved in a checkpoint.
@@ -137,6 +139,9 @@ func (r *runner) runSteps() error {
 		if err := r.save(); err != nil {
 			return fmt.Errorf("save the state for the scenarios that start from here: %w", err)
 		}
+	}
+	if r.OnlyPrefix {
+		return r.failure
 	}
 	if err := r.settle(); err != nil {
 		return fmt.Errorf("%s: %w", r.afterLastStep(), err)

@@ -28,7 +28,8 @@ type Scenario struct {
 	// Variables are the environment variables that it reads, as NAME=VALUE.
 	Variables []string
 
-	captures []string // the names that its patterns define
+	source   result.InputFile // the text that was parsed
+	captures []string         // the names that its patterns define
 }
 
 // Step is a statement that acts or observes.
@@ -64,6 +65,14 @@ type preflight interface {
 // Observes reports whether the scenario expects anything of the guest.
 func (s *Scenario) Observes() bool {
 	return slices.ContainsFunc(s.Steps, func(step Step) bool { return step.positive })
+}
+
+// Sources returns the records of the scenario's files, its own last.
+func (s *Scenario) Sources() []result.InputFile {
+	if s == nil || s.File == "" {
+		return nil
+	}
+	return append(s.From.Sources(), s.source)
 }
 
 // Masker hides the values of the scenario's secret variables.
@@ -152,3 +161,6 @@ func compile(text string, isRegexp bool) (*console.Pattern, error) {
 	}
 	return console.Text(text)
 }
+
+// ID returns the absolute path of the scenario's file.
+func (s *Scenario) ID() string { return s.source.Path }

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package qemu
+
+// readSchedule knows no account here, so the clock is plain host time.
+func readSchedule(int) schedule { return schedule{} }
+
+func growPipe(int, int) {}

@@ -1,0 +1,127 @@
+package qemu
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+
+	"github.com/voln-vp/voln-vp/internal/image"
+	"github.com/voln-vp/voln-vp/internal/machine"
+	"github.com/voln-vp/voln-vp/internal/proc"
+)
+
+func start(ctx context.Context, l launch) (_ *Machine, err error) {
+	if err := l.prepareFiles(); err != nil {
+		return nil, err
+	}
+	m := &Machine{
+		overlay: l.overlay,
+		// Without one of these, only QEMU itself can end with a code other than 0.
+		guestSetsCode: l.spec.Semihosting || l.hw.Arch == image.RISCV64 || len(l.spec.Args)+len(l.hw.Args) > 0,
+		// Reading the instruction clock would resume a guest that the debugger holds.
+		countsInstructions: l.spec.Deterministic && !l.spec.GDB,
+	}
+	stdin, theirs, err := m.streams.open()
+	defer func() {
+		for _, file := range theirs {
+			file.Close()
+		}
+		if err != nil {
+			m.Close()
+		}
+	}()
+	if err != nil {
+		return nil, err
+	}
+	var extra *os.File
+	switch {
+	case l.spec.GDB:
+		extra, m.gdbAddress, err = listenOnLoopback(l.spec.GDBPort)
+	case l.place.Restore != "":
+		extra, err = os.Open(filepath.Join(l.place.Restore, machineStateFile))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if extra != nil {
+		theirs = append(theirs, extra)
+	}
+
+	m.process, err = proc.Start(proc.Spec{
+		Args:  l.command(),
+		Stdin: stdin, Stdout: theirs[0], Stderr: io.MultiWriter(l.place.Log, &m.stderr), Files: theirs[1:],
+	})
+	if err != nil {
+		return nil, err
+	}
+	m.host.pid = m.process.Pid()
+	go func() {
+		<-m.process.Done()
+		m.streams.wake()
+	}()
+
+	// Commands queue in the socket, so the guest starts with no round trip.
+	m.post("qmp_capabilities", nil)
+	if l.place.Restore != "" {
+		if err := m.restore(ctx, l.place.Restore); err != nil {
+			return nil, fmt.Errorf("restore the saved state: %w", err)
+		}
+	}
+	if !l.spec.GDB {
+		m.post("cont", nil)
+	}
+	return m, nil
+}
+
+// prepareFiles makes what QEMU needs beside the inputs.
+func (l *launch) prepareFiles() error {
+	if kernel := l.spec.Inputs[machine.Kernel]; kernel != "" {
+		loadable, err := loadableKernel(kernel, l.hw.Arch, l.place.Scratch)
+		if err != nil {
+			return err
+		}
+		l.spec = l.spec.With(map[machine.Role]string{machine.Kernel: loadable})
+	}
+	path := l.spec.Inputs[machine.Disk]
+	if path == "" || !l.place.WillSave && l.place.Restore == "" {
+		return nil
+	}
+	l.overlay = filepath.Join(l.place.Scratch, overlayFile)
+	if l.place.Restore != "" {
+		return copyFile(l.overlay, filepath.Join(l.place.Restore, overlayFile))
+	}
+	disk, err := inspectDisk(path)
+	if err != nil {
+		return err
+	}
+	return createOverlay(l.overlay, disk.size)
+}
+
+func copyFile(to, from string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}
+
+// listenOnLoopback returns a listening socket for QEMU to inherit, so no one can take its port meanwhile.
+func listenOnLoopback(port uint16) (*os.File, string, error) {
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(port)})
+	if err != nil {
+		return nil, "", fmt.Errorf("wait for the debugger: %w", err)
+	}
+	defer listener.Close()
+	file, err := listener.File()
+	return file, listener.Addr().String(), err
+}
