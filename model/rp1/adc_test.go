@@ -20,8 +20,8 @@ const (
 
 func newADC(t *testing.T) *bench {
 	b := newBench(t)
-	b.write(clkADC, clockOn)
-	b.write(adc, adcEnable|1<<10)
+	b.Write(clkADC, clockOn)
+	b.Write(adc, adcEnable|1<<10)
 	b.must(b.ADC().Set("in0", 3.3))
 	b.must(b.ADC().Set("in2", 1.1))
 	return b
@@ -29,10 +29,10 @@ func newADC(t *testing.T) *bench {
 
 // convert follows Raspberry Pi's Linux driver.
 func (b *bench) convert(input uint32) uint32 {
-	b.write(adc+clr, 7<<12)
-	b.write(adc+set, input<<12)
-	b.write(adc+set, adcOnce)
-	return b.read(adcResult)
+	b.Write(adc+clr, 7<<12)
+	b.Write(adc+set, input<<12)
+	b.Write(adc+set, adcOnce)
+	return b.Read(adcResult)
 }
 
 func TestADCConverts(t *testing.T) {
@@ -47,7 +47,7 @@ func TestADCConverts(t *testing.T) {
 	if got := b.convert(4); got != 0 {
 		t.Errorf("the thermometer gives %d while it is off", got)
 	}
-	b.write(adc+set, 1<<1)
+	b.Write(adc+set, 1<<1)
 	if got := 27 - (float64(b.convert(4))*3.3/4095-0.706)/0.001721; math.Abs(got-60) > 0.25 {
 		t.Errorf("the temperature reads %g, want 60", got)
 	}
@@ -55,7 +55,7 @@ func TestADCConverts(t *testing.T) {
 
 func TestADCNeedsItsClock(t *testing.T) {
 	b := newADC(t)
-	b.write(clkADC, 0)
+	b.Write(clkADC, 0)
 	b.wantBits(adc, adcReady, 0)
 	if got := b.convert(0); got != 0 {
 		t.Fatalf("converted to %d with no clock", got)
@@ -64,21 +64,21 @@ func TestADCNeedsItsClock(t *testing.T) {
 
 func TestADCRunsFreeWithoutEvents(t *testing.T) {
 	b := newADC(t)
-	b.write(adc+set, adcMany)
+	b.Write(adc+set, adcMany)
 	b.wantNoEvent()
 	b.must(b.ADC().Set("in0", 1.1))
 	b.Want(adcResult, 1365)
-	b.write(adc+clr, adcMany)
+	b.Write(adc+clr, adcMany)
 	b.must(b.ADC().Set("in0", 0))
 	b.Want(adcResult, 1365)
 }
 
 func TestADCFIFO(t *testing.T) {
 	b := newADC(t)
-	b.write(adc+0x10, 499<<8) // 10 µs
-	b.write(adcFCS, 2<<24|1)
-	b.write(adc+0x18, 1)
-	b.write(adc+set, 0b101<<16|adcMany)
+	b.Write(adc+0x10, 499<<8) // 10 µs
+	b.Write(adcFCS, 2<<24|1)
+	b.Write(adc+0x18, 1)
+	b.Write(adc+set, 0b101<<16|adcMany)
 	b.Advance(19 * us)
 	b.wantVector(52, false)
 	b.Advance(us)
@@ -86,9 +86,9 @@ func TestADCFIFO(t *testing.T) {
 	b.Want(adcFIFO, 4095)
 	b.Want(adcFIFO, 1365)
 	b.wantVector(52, false)
-	b.read(adcFIFO)
+	b.Read(adcFIFO)
 
-	b.write(adc+clr, 0x1f<<16)
+	b.Write(adc+clr, 0x1f<<16)
 	b.Advance(time.Millisecond)
 	b.wantBits(adcFCS, 0xf0f00, 8<<16|0xe00) // overflow, underflow, full
 	b.wantNoEvent()

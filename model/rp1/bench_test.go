@@ -70,19 +70,9 @@ func newBench(t *testing.T) *bench {
 	return b
 }
 
-func (b *bench) read(offset uint64) uint32 {
-	b.t.Helper()
-	return b.Bench.Read(offset)
-}
-
-func (b *bench) write(offset uint64, value uint32) {
-	b.t.Helper()
-	b.Bench.Write(offset, value)
-}
-
 func (b *bench) wantBits(offset uint64, mask, want uint32) {
 	b.t.Helper()
-	if got := b.read(offset) & mask; got != want {
+	if got := b.Read(offset) & mask; got != want {
 		b.t.Fatalf("offset %#x & %#x reads %#x, want %#x", offset, mask, got, want)
 	}
 }

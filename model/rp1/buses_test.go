@@ -37,9 +37,9 @@ func newI2C(t *testing.T) (*bench, sensor.Part) {
 }
 
 func (b *bench) askIdentity() {
-	b.read(i2c1 + 0x40)
-	b.write(i2cData, 0x75)
-	b.write(i2cData, 0x300)
+	b.Read(i2c1 + 0x40)
+	b.Write(i2cData, 0x75)
+	b.Write(i2cData, 0x300)
 	b.Advance(time.Millisecond)
 }
 
@@ -64,7 +64,7 @@ func TestI2CNeedsBothPins(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b, _ := newI2C(t)
-			b.write(w[0], uint32(w[1]))
+			b.Write(w[0], uint32(w[1]))
 			b.askIdentity()
 			b.wantBits(i2cAbort, 0xffff, 1)
 			b.mux(3, 10, 11)
@@ -90,10 +90,10 @@ func TestI2COnAStuckBus(t *testing.T) {
 
 func TestI2CWaitsForItsClock(t *testing.T) {
 	b, _ := newI2C(t)
-	b.write(pllSys+4+set, 1)
+	b.Write(pllSys+4+set, 1)
 	b.askIdentity()
 	b.wantVector(8, false)
-	b.write(pllSys+4+clr, 1)
+	b.Write(pllSys+4+clr, 1)
 	b.Advance(time.Millisecond)
 	b.Want(i2cData, 0x68)
 }
@@ -108,7 +108,7 @@ func newSPI(t *testing.T) *bench {
 func (b *bench) wantTransfer(out []uint32, want ...uint32) {
 	b.t.Helper()
 	for _, frame := range out {
-		b.write(spiDR, frame)
+		b.Write(spiDR, frame)
 	}
 	b.Advance(time.Millisecond)
 	for _, frame := range want {
@@ -121,10 +121,10 @@ func TestSPISelectsOnePart(t *testing.T) {
 	b.attach("bme280", "spi0", "ce0")
 	b.must(b.attach("mcp3008", "SPI0", "1").Set("ch3", 1.65))
 	b.wantTransfer([]uint32{0xd0, 0}, 0, 0x60)
-	b.write(spi0+0x10, 2)
+	b.Write(spi0+0x10, 2)
 	b.wantTransfer([]uint32{0x01, 0xb0, 0}, 0, 0x02, 0x00)
 
-	b.write(spiDR, 0)
+	b.Write(spiDR, 0)
 	b.wantPad(8, rp1.High)
 	b.wantPad(7, rp1.Low)
 	b.wantPad(11, rp1.Traffic)
@@ -137,7 +137,7 @@ func TestSPINeedsEveryPin(t *testing.T) {
 			b := newSPI(t)
 			b.attach("loopback", "spi0", "0")
 			b.wantTransfer([]uint32{0xa5}, 0xa5)
-			b.write(ctrl(pin), 31)
+			b.Write(ctrl(pin), 31)
 			b.wantTransfer([]uint32{0xa5}, 0)
 		})
 	}
@@ -153,7 +153,7 @@ func TestSPIWithAGPIOAsChipSelect(t *testing.T) {
 			b.wantTransfer([]uint32{0}, 0)
 
 			b.mux(funcRIO, pin)
-			b.write(rioOE, 1<<pin)
+			b.Write(rioOE, 1<<pin)
 			b.wantTransfer([]uint32{0xd0}, 0)
 			b.wantTransfer([]uint32{0}, 0x60)
 		})
@@ -162,7 +162,7 @@ func TestSPIWithAGPIOAsChipSelect(t *testing.T) {
 
 func TestSPIReadsWhatIsOnMISO(t *testing.T) {
 	b := newSPI(t)
-	b.write(pad(9), padOn|padUp)
+	b.Write(pad(9), padOn|padUp)
 	b.wantTransfer([]uint32{0x5a}, 0xff)
 	b.wire(10, 9)
 	b.wantTransfer([]uint32{0x5a}, 0x5a)

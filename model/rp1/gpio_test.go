@@ -34,12 +34,12 @@ func TestEveryPinIsDrivenAndReadBack(t *testing.T) {
 		bank, index := locate(pin)
 		b.wantPad(pin, rp1.Floating)
 		b.mux(funcRIO, pin)
-		b.write(rioOE+bank+set, 1<<index)
+		b.Write(rioOE+bank+set, 1<<index)
 		b.wantPad(pin, rp1.Low)
-		b.write(rioOut+bank+set, 1<<index)
+		b.Write(rioOut+bank+set, 1<<index)
 		b.wantPad(pin, rp1.High)
 		b.Want(rioIn+bank, 1<<index)
-		b.write(rioOut+bank+xor, 1<<index)
+		b.Write(rioOut+bank+xor, 1<<index)
 		b.Want(rioIn+bank, 0)
 
 		if want := slices.Repeat([]rp1.Change{{Pin: pin}}, 3); !slices.Equal(b.changes, want) {
@@ -54,14 +54,14 @@ func TestAnOutputNeedsEveryStep(t *testing.T) {
 	for forgotten := range steps {
 		t.Run(forgotten, func(t *testing.T) {
 			b := newBench(t)
-			b.write(rioOut, 1<<17)
+			b.Write(rioOut, 1<<17)
 			for name, step := range steps {
 				if name != forgotten {
-					b.write(step[0], uint32(step[1]))
+					b.Write(step[0], uint32(step[1]))
 				}
 			}
 			b.wantPad(17, rp1.Floating)
-			b.write(steps[forgotten][0], uint32(steps[forgotten][1]))
+			b.Write(steps[forgotten][0], uint32(steps[forgotten][1]))
 			b.wantPad(17, rp1.High)
 		})
 	}
@@ -69,9 +69,9 @@ func TestAnOutputNeedsEveryStep(t *testing.T) {
 
 func TestAliasesReadZero(t *testing.T) {
 	b := newBench(t)
-	b.write(rioOut, 0b1010)
+	b.Write(rioOut, 0b1010)
 	// Linux reads the alias and adds its bit. Had it read 0b1010, it would clear both.
-	b.write(rioOut+clr, b.read(rioOut+clr)|0b10)
+	b.Write(rioOut+clr, b.Read(rioOut+clr)|0b10)
 	b.Want(rioOut, 0b1000)
 	b.Want(ctrl(0)+set, 0)
 	b.Want(pad(0)+xor, 0)
@@ -79,14 +79,14 @@ func TestAliasesReadZero(t *testing.T) {
 
 func TestOverrides(t *testing.T) {
 	b := newBench(t)
-	b.write(pad(4), padOn)
-	b.write(ctrl(4), 31|3<<14|3<<12)
+	b.Write(pad(4), padOn)
+	b.Write(ctrl(4), 31|3<<14|3<<12)
 	b.wantPad(4, rp1.High)
 	b.wantBits(status(4), 0xf3300, 0xf2200)
-	b.write(ctrl(4), funcRIO|1<<14|1<<12|1<<16)
+	b.Write(ctrl(4), funcRIO|1<<14|1<<12|1<<16)
 	b.wantPad(4, rp1.High)
 	b.Want(rioIn, 0)
-	b.write(pad(4)+set, padOutOff)
+	b.Write(pad(4)+set, padOutOff)
 	b.wantPad(4, rp1.Floating)
 }
 
@@ -95,13 +95,13 @@ func TestPullsAreReadButDoNotDrive(t *testing.T) {
 	b.Want(pad(8), 0x9a)
 	b.Want(pad(9), 0x96)
 	b.Want(rioIn, 0) // inputs start disabled
-	b.write(pad(3), padOn|padUp)
+	b.Write(pad(3), padOn|padUp)
 	b.Want(rioIn, 1<<3)
 	b.wantPad(3, rp1.Floating)
 	b.drive(3, rp1.Low)
 	b.Want(rioIn, 0)
 
-	b.write(pad(3), padOn|padUp|padDown)
+	b.Write(pad(3), padOn|padUp|padDown)
 	for level, want := range map[rp1.Level]uint32{rp1.Low: 0, rp1.High: 1 << 3} {
 		b.drive(3, level)
 		b.drive(3, rp1.Floating)
@@ -114,9 +114,9 @@ func TestWiresAndConflicts(t *testing.T) {
 	b.wire(5, 6)
 	b.wire(6, 40)
 	b.mux(funcRIO, 5, 6)
-	b.write(pad(40), padUp)
+	b.Write(pad(40), padUp)
 	b.Want(rioIn, 3<<5)
-	b.write(rioOE, 1<<5)
+	b.Write(rioOE, 1<<5)
 	b.Want(rioIn, 0)
 	b.wantPad(40, rp1.Low)
 	b.drive(40, rp1.Low)
@@ -136,17 +136,17 @@ func TestEdgeInterruptsLatchInEveryBank(t *testing.T) {
 		b.drive(pin, rp1.High)
 		b.drive(pin, rp1.Low)
 		b.wantVector(vector, false)
-		b.write(pcieINTE+bank+set, 1<<index)
+		b.Write(pcieINTE+bank+set, 1<<index)
 		b.wantVector(vector, true)
 		b.Want(pcieINTS+bank, 1<<index)
 		b.wantBits(status(pin), fell|rose|isLow|isHigh, fell|rose|isLow)
 
-		b.write(ctrl(pin)+set, irqReset)
+		b.Write(ctrl(pin)+set, irqReset)
 		b.wantVector(vector, false)
 		b.Want(ctrl(pin), funcRIO|rose)
 		b.drive(pin, rp1.High)
 		b.wantVector(vector, true)
-		b.write(ctrl(pin)+set, irqReset)
+		b.Write(ctrl(pin)+set, irqReset)
 		b.drive(pin, rp1.Low)
 		b.wantVector(vector, false)
 	}
@@ -155,13 +155,13 @@ func TestEdgeInterruptsLatchInEveryBank(t *testing.T) {
 func TestLevelInterruptFollowsThePin(t *testing.T) {
 	b := newBench(t)
 	b.mux(funcRIO|isHigh, 2)
-	b.write(pcieINTE, 1<<2)
+	b.Write(pcieINTE, 1<<2)
 	b.drive(2, rp1.High)
-	b.write(ctrl(2)+set, irqReset)
+	b.Write(ctrl(2)+set, irqReset)
 	b.wantVector(0, true)
-	b.write(pad(2)+clr, padOn)
+	b.Write(pad(2)+clr, padOn)
 	b.wantVector(0, false)
-	b.write(pcieINTF, 1<<9)
+	b.Write(pcieINTF, 1<<9)
 	b.wantVector(0, true)
 }
 

@@ -88,10 +88,10 @@ func TestPWMNeedsItsPinAndClock(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newPWM(t)
-			b.write(w[0], uint32(w[1]))
+			b.Write(w[0], uint32(w[1]))
 			b.wantNoPWM()
 			b.wantPad(12, rp1.Floating)
-			b.write(w[0], uint32(w[1]))
+			b.Write(w[0], uint32(w[1]))
 			b.wantPWM(0.25, 50e3)
 		})
 	}
@@ -100,17 +100,17 @@ func TestPWMNeedsItsPinAndClock(t *testing.T) {
 func TestPWMLoadsDutyAtTheWrap(t *testing.T) {
 	b := newPWM(t)
 	b.Advance(47 * us)
-	b.write(pwmDuty, 750)
+	b.Write(pwmDuty, 750)
 	b.Advance(13*us - 1)
 	b.wantPWM(0.25, 50e3)
 	b.Advance(1)
 	b.wantEdges(rp1.High, 75*us, 80*us)
 
-	b.write(pwmDuty, 5000)
+	b.Write(pwmDuty, 5000)
 	b.Advance(20 * us)
 	b.wantPWM(1, 50e3)
 	b.wantPad(12, rp1.High)
-	b.write(pwmDuty, 0)
+	b.Write(pwmDuty, 0)
 	b.Advance(20 * us)
 	b.wantPWM(0, 50e3)
 	b.wantPad(12, rp1.Low)
@@ -118,34 +118,34 @@ func TestPWMLoadsDutyAtTheWrap(t *testing.T) {
 
 func TestPWMControlWaitsForUpdate(t *testing.T) {
 	b := newPWM(t)
-	b.write(pwmCtrl, 0x109)
-	b.write(pwmGlobal, 0)
+	b.Write(pwmCtrl, 0x109)
+	b.Write(pwmGlobal, 0)
 	b.Advance(40 * us)
 	b.wantPWM(0.25, 50e3)
-	b.write(pwmGlobal, update|1)
+	b.Write(pwmGlobal, update|1)
 	b.Want(pwmGlobal, 1)
 	b.wantPWM(0.75, 50e3)
 	b.wantEdges(rp1.Low, 45*us, 60*us)
-	b.write(pwmGlobal, update)
+	b.Write(pwmGlobal, update)
 	b.wantPWM(1, 0)
 }
 
 func TestPWMLeadingEdgePhaseAndCommonRegisters(t *testing.T) {
 	b := newPWM(t)
-	b.write(pwmGlobal, update)
-	b.write(pwm0+0x08, 499)
-	b.write(pwm0+0x0c, 100)
-	b.write(pwmCtrl, 0x116)
-	b.write(pwmPhase, 50)
-	b.write(pwmGlobal, update|1)
+	b.Write(pwmGlobal, update)
+	b.Write(pwm0+0x08, 499)
+	b.Write(pwm0+0x0c, 100)
+	b.Write(pwmCtrl, 0x116)
+	b.Write(pwmPhase, 50)
+	b.Write(pwmGlobal, update|1)
 	b.wantEdges(rp1.Low, 7*us, 9*us, 17*us)
 }
 
 func TestPWMIsMeasuredAtThePad(t *testing.T) {
 	b := newPWM(t)
-	b.write(ctrl(12), 1<<12)
+	b.Write(ctrl(12), 1<<12)
 	b.wantPWM(0.75, 50e3)
-	b.write(ctrl(12), 2<<12)
+	b.Write(ctrl(12), 2<<12)
 	b.wantPWM(0, 50e3)
 	b.drive(12, rp1.High)
 	b.wantNoPWM()
@@ -155,14 +155,14 @@ func TestPWMThroughAWire(t *testing.T) {
 	b := newPWM(t)
 	b.wire(12, 5)
 	b.mux(funcRIO|fell, 5)
-	b.write(pcieINTE, 1<<5)
+	b.Write(pcieINTE, 1<<5)
 	b.Advance(time.Millisecond + us)
 	b.wantNoEvent()
 	b.wantBits(rioIn, 1<<5, 1<<5)
 	if b.Stable(rioIn, model.Word) {
 		t.Fatal("an input that follows a wave is declared stable")
 	}
-	b.write(ctrl(5)+set, irqReset)
+	b.Write(ctrl(5)+set, irqReset)
 	b.Advance(4*us - 1)
 	b.wantVector(0, false)
 	b.Advance(1)
@@ -172,13 +172,13 @@ func TestPWMThroughAWire(t *testing.T) {
 
 func TestPWMWrapInterrupt(t *testing.T) {
 	b := newPWM(t)
-	b.write(pwmINTE, 1<<5)
+	b.Write(pwmINTE, 1<<5)
 	for range 3 {
 		b.Advance(20*us - 1)
 		b.wantVector(5, false)
 		b.Advance(1)
 		b.wantVector(5, true)
-		b.write(pwmINTR, 1<<5)
+		b.Write(pwmINTR, 1<<5)
 	}
 }
 

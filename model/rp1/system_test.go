@@ -20,26 +20,26 @@ func TestClocksAsLinuxFindsThem(t *testing.T) {
 	b := newBench(t)
 	for pll := uint64(pllSys); pll <= pllVideo; pll += 0x4000 {
 		b.wantBits(pll, 1<<31, 1<<31)
-		b.write(pll+0x14, 0x900)
+		b.Write(pll+0x14, 0x900)
 		b.Want(pll+0x14, 0x80000900)
 	}
 	b.Want(clkSys+12, 1<<2)
-	b.write(clkSys, clockOn)
+	b.Write(clkSys, clockOn)
 	b.Want(clkSys+12, 1<<0)
 	b.Want(clkUART+12, 1)
 }
 
 func TestClockDividersAndPLLsSetTheRate(t *testing.T) {
 	b := newPWM(t)
-	b.write(clkPWM0+4, 2)
-	b.write(clkPWM0+8, 1<<31)
+	b.Write(clkPWM0+4, 2)
+	b.Write(clkPWM0+8, 1<<31)
 	b.wantPWM(0.25, 20e3)
-	b.write(clkPWM0, clockOn|1<<5) // the video PLL's second output: 1 GHz over 8
+	b.Write(clkPWM0, clockOn|1<<5) // the video PLL's second output: 1 GHz over 8
 	b.wantPWM(0.25, 50e3)
-	b.write(pllVideo+8, 40)
+	b.Write(pllVideo+8, 40)
 	b.wantPWM(0.25, 100e3)
 
-	b.write(pllVideo+4, 0x3f)
+	b.Write(pllVideo+4, 0x3f)
 	b.wantBits(pllVideo, 1<<31, 0)
 	b.wantNoPWM()
 }
@@ -55,13 +55,13 @@ func TestClocksReject(t *testing.T) {
 
 func TestResetLine(t *testing.T) {
 	b := newPWM(t)
-	b.write(resets+4+set, 1<<4)
+	b.Write(resets+4+set, 1<<4)
 	b.Want(resets+0x1c, ^uint32(1<<4))
 	b.wantPad(12, rp1.Low)
 	b.RejectsRead(pwmDuty, model.Word, "held in reset")
 	b.RejectsWrite(pwmDuty, model.Word, 1, "held in reset")
 
-	b.write(resets+4+clr, 1<<4)
+	b.Write(resets+4+clr, 1<<4)
 	b.Want(pwmDuty, 0)
 	startPWM(b.Bench, 99, 50)
 	b.wantPWM(0.5, 500e3)

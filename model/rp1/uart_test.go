@@ -50,8 +50,8 @@ func (b *bench) print(text string) {
 }
 
 func (b *bench) drain(base uint64) (text string) {
-	for b.read(base+uartFR)&rxEmpty == 0 {
-		text += string(rune(b.read(base)))
+	for b.Read(base+uartFR)&rxEmpty == 0 {
+		text += string(rune(b.Read(base)))
 	}
 	return text
 }
@@ -89,14 +89,14 @@ func TestUARTNeedsItsSetUp(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b, sent := newUART(t)
 			for _, w := range writes {
-				b.write(w[0], uint32(w[1]))
+				b.Write(w[0], uint32(w[1]))
 			}
 			b.print("x")
 			b.must(b.SendUART(0, []byte("y")))
 			b.Advance(time.Second)
 			wantText(t, sent.String()+b.drain(uart0), "")
 
-			b.write(clkUART+set, clockOn)
+			b.Write(clkUART+set, clockOn)
 			startUART(b.Bench, uart0, 25)
 			b.mux(4, 15)
 			b.Advance(character)
@@ -117,13 +117,13 @@ func TestUARTInputWaitsForRoom(t *testing.T) {
 
 func TestUARTInterrupts(t *testing.T) {
 	b, _ := newUART(t)
-	b.write(uart0+uartIMSC, 0x70)
+	b.Write(uart0+uartIMSC, 0x70)
 	b.must(b.SendUART(0, make([]byte, 16)))
 	b.Advance(16*character - 1)
 	b.wantVector(25, false)
 	b.Advance(1)
 	b.Want(uart0+uartRIS, 1<<4)
-	b.read(uart0)
+	b.Read(uart0)
 	b.wantVector(25, false)
 	b.Advance(32 * character / 10)
 	b.Want(uart0+uartRIS, 1<<6)
@@ -133,7 +133,7 @@ func TestUARTInterrupts(t *testing.T) {
 	b.wantVector(25, false)
 	b.Advance(character)
 	b.wantVector(25, true)
-	b.write(uart0+0x44, 1<<5)
+	b.Write(uart0+0x44, 1<<5)
 	b.wantVector(25, false)
 }
 
@@ -158,7 +158,7 @@ func TestUARTLoopbackAndFlowControl(t *testing.T) {
 	b.mux(4, 16, 17)
 	b.drive(16, rp1.High)
 	b.wantPad(17, rp1.High)
-	b.write(uart0+uartCR, 0xc381)
+	b.Write(uart0+uartCR, 0xc381)
 	b.wantPad(17, rp1.Low)
 	b.print("z")
 	b.Advance(time.Second)

@@ -33,6 +33,7 @@ const (
 	mpuResetBits    = 0x07 // USER_CTRL: these clear themselves
 	mpuFIFOReset    = 1 << 2
 	mpuFIFOOn       = 1 << 6
+	mpuCoprocessors = 1<<5 | 1<<7
 	mpuTempDis      = 1 << 3 // PWR_MGMT_1
 	mpuSleep        = 1 << 6
 	mpuDeviceReset  = 1 << 7
@@ -119,6 +120,9 @@ func (m *mpu6050) Receive(b byte) {
 	case r == mpuPwrMgmt1 && m.asleep():
 		s.regs[r], s.nextSample = b, m.env.Now()+m.samplePeriod()
 	case r == mpuUserCtrl:
+		if b&mpuCoprocessors != 0 {
+			m.env.Trip("USER_CTRL", "the auxiliary I2C controller and the motion processor are not modelled")
+		}
 		if s.regs[r] = b &^ mpuResetBits; b&mpuFIFOReset != 0 {
 			s.fifo = nil
 		}

@@ -64,3 +64,13 @@ func TestMPU6050FIFOKeepsEachSamplesValue(t *testing.T) {
 	b.write(0x6a, 0x44)
 	b.want(b.read(2, 0x72), 0, 0)
 }
+
+func TestMPU6050TripsOnItsMotionProcessor(t *testing.T) {
+	b := newBench(t, "mpu6050")
+	b.write(0x6a, 0x40)
+	b.write(0x6a, 0x80)
+	if len(b.machine.Trips) != 1 {
+		t.Fatalf("got the trips %v, want one", b.machine.Trips)
+	}
+	wantError(t, b.machine.Trips[0], "mpu6050.USER_CTRL")
+}

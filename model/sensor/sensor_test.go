@@ -17,6 +17,7 @@ import (
 type bench struct {
 	sensor.Part
 	t       *testing.T
+	machine modeltest.Machine
 	system  *model.System
 	i2c     *sensor.I2CBus
 	spi     *sensor.SPIBus
@@ -25,7 +26,8 @@ type bench struct {
 
 func newBench(t *testing.T, kind string) *bench {
 	t.Helper()
-	b := &bench{t: t, system: model.NewSystem(&modeltest.Machine{})}
+	b := &bench{t: t}
+	b.system = model.NewSystem(&b.machine)
 	env := b.system.NewEnv("buses")
 	b.i2c, b.spi = sensor.NewI2CBus(env), sensor.NewSPIBus(env)
 	var err error
