@@ -277,7 +277,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             return cpu.PC.RawValue;
         }
 
-        // The address of the peripheral that logged, plus two; one for a part of a CPU; or zero.
+        // The address of the peripheral that logged, plus two; one for a part of a CPU; or zero if it has no one address.
         private ulong AddressOf(int source)
         {
             if(!Emulation.CurrentLogger.TryGetName(source, out var name, out _) || !machine.TryGetByName<IPeripheral>(name, out var found))
@@ -286,7 +286,8 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             }
             if(found is IBusPeripheral peripheral)
             {
-                return machine.SystemBus.GetRegistrationPoints(peripheral).Select(point => point.Range.StartAddress - point.Offset + 2).FirstOrDefault();
+                var points = machine.SystemBus.GetRegistrationPoints(peripheral).ToList();
+                return points.Count == 1 ? points[0].Range.StartAddress - points[0].Offset + 2 : 0;
             }
             return found is ICPU || machine.GetParentPeripherals(found).Any(parent => parent is ICPU) ? 1UL : 0;
         }

@@ -10,6 +10,8 @@ var (
 	bridge string
 	//go:embed core.cs
 	core string
+	//go:embed gic.cs
+	gic string
 	//go:embed scheduler.cs
 	scheduler string
 	//go:embed debugger.cs
@@ -21,7 +23,7 @@ var (
 )
 
 // Bridge returns the source that attaches Go models to a machine, which is all that Renode needs on its own.
-func Bridge() string { return link + bridge + core }
+func Bridge() string { return link + bridge + core + gic }
 
 // Host returns the bridge, and the source with which voln-vp drives Renode.
 func Host() string { return Bridge() + scheduler + debugger + scripts + host }

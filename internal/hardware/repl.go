@@ -10,6 +10,7 @@ import (
 // Classes that the C# bridge adds to Renode.
 const (
 	bridgeDevice = "VolnVP.Device"
+	bridgeGIC    = "VolnVP.GICv2"
 	// Renode's GICv2 takes a core's whole affinity for its number, so cores
 	// that are numbered in a higher field need a class that tells the two apart.
 	bridgeCore = "VolnVP.NumberedCore"
@@ -40,12 +41,10 @@ func (m *Machine) describeCortexM(r *repl) {
 }
 
 func (m *Machine) describeCortexA(r *repl) {
-	r.entry("gic: IRQControllers.ARM_GenericInterruptController @ {")
+	r.entry("gic: %s @ {", bridgeGIC)
 	r.attribute(`    sysbus new Bus.BusMultiRegistration { address: %#x; size: %#x; region: "distributor" };`, m.Interrupts.Distributor, gicDistributorSize)
 	r.attribute(`    sysbus new Bus.BusMultiRegistration { address: %#x; size: %#x; region: "cpuInterface" }`, m.Interrupts.CPUInterface, gicCPUInterfaceSize)
 	r.attribute("}")
-	r.attribute("architectureVersion: IRQControllers.ARM_GenericInterruptControllerVersion.GICv2")
-	r.attribute("supportsTwoSecurityStates: true")
 	r.attribute("sharedPeripheralCount: %d", m.Interrupts.Lines)
 	for core := range m.CPU.Cores() {
 		const signals = 4 // IRQ, FIQ and their virtual twins.

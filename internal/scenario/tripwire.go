@@ -69,10 +69,12 @@ func (r *runner) allowances() []hardware.Allowance {
 	return slices.Concat(r.Scenario.Settings.Allow, r.Spec.Board.Machine.Allow)
 }
 
-// allowedBy names the range that allows an access, or is empty.
+// allowedBy names the range that allows an access, or is empty. Where the
+// emulator gives no address, a range that is named after the device allows it.
 func (r *runner) allowedBy(access machine.Access) string {
+	device, _, _ := strings.Cut(access.Place, "+")
 	for _, allowance := range r.allowances() {
-		if access.Located && allowance.Holds(access.Address, 1) {
+		if access.Located && allowance.Holds(access.Address, 1) || !access.Located && allowance.Name == device {
 			return allowance.Name
 		}
 	}

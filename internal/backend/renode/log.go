@@ -99,14 +99,20 @@ var warnings = sync.OnceValue(func() []warning {
 		{regexp.MustCompile(`(?:Read|Write)\w+ (?:from|to) non existing peripheral at 0x([0-9A-F]+)`), true, "no device is at this address"},
 		{regexp.MustCompile(`(?:Read from|Write of value \w+ to) an unimplemented register .*\(0x([0-9A-F]+)\)`), true, ""},
 		{regexp.MustCompile(`Unhandled write to offset 0x([0-9A-F]+).* Unhandled bits`), false, ""},
-		{regexp.MustCompile(`Unhandled (?:read from|write to) offset 0x([0-9A-F]+)`), false, "Renode's model lacks this register"},
+		{regexp.MustCompile(`Unhandled (?:read|write) (?:(?:from|to) |.*?\boffset )0x([0-9A-F]+)`), false, "Renode's model lacks this register"},
 		{regexp.MustCompile(`Attempted \w+ (?:read|write) isn't supported by the peripheral\. Offset 0x([0-9A-F]+)`), false, "Renode's model lacks accesses of this width"},
 	}
 })
 
+var unplacedWarning = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)unhandled (read|write)|(read|writ).* (unhandled|unimplemented|non existing)`)
+})
+
+func mentionsWrite(text string) bool { return strings.Contains(strings.ToLower(text), "writ") }
+
 // Where the source of a log line is.
 const (
-	offBus = iota
+	unplaced = iota
 	inCPU  // its registers are system registers, which the tripwire leaves alone
 	onBus  // at the address by which the value exceeds this
 )
@@ -125,7 +131,7 @@ func parseAccess(source string, where uint64, message string) (machine.Access, b
 		if err != nil {
 			continue
 		}
-		access := machine.Access{Reason: w.reason, Write: strings.Contains(strings.ToLower(found[0]), "write")}
+		access := machine.Access{Reason: w.reason, Write: mentionsWrite(found[0])}
 		if access.Reason == "" {
 			access.Reason = strings.TrimSuffix(message[strings.Index(message, found[0]):], ".")
 		}
@@ -135,6 +141,10 @@ func parseAccess(source string, where uint64, message string) (machine.Access, b
 			access.Address, access.Located = where-onBus+number, true
 		}
 		return access, true
+	}
+	// Some models word their own warning, and give no offset.
+	if found := unplacedWarning().FindString(message); found != "" {
+		return machine.Access{Place: source, Write: mentionsWrite(found), Reason: strings.TrimSuffix(message, ".")}, true
 	}
 	return machine.Access{}, false
 }
