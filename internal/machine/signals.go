@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"context"
 	"time"
 
 	"github.com/voln-vp/voln-vp/internal/result"
@@ -45,19 +46,19 @@ type Signaller interface {
 // state that a Saver keeps, and outlasts a reset.
 type Signals interface {
 	// Inject sets a signal at a guest time, or now if that has come.
-	Inject(at time.Duration, signal int, v trace.Value) error
+	Inject(ctx context.Context, at time.Duration, signal int, v trace.Value) error
 	// Replay starts playing a file that has been checked and will not change.
 	// For into, see trace.NewReader.
-	Replay(path, into string) error
+	Replay(ctx context.Context, path, into string) error
 	// Watch starts a new Observation of a signal, in place of any other.
 	// When the condition is met, and again when it breaks, a Flip event follows.
-	Watch(signal int, c trace.Condition) error
+	Watch(ctx context.Context, signal int, c trace.Condition) error
 	// Observation returns what has been seen since Watch.
-	Observation() (Observation, error)
+	Observation(ctx context.Context) (Observation, error)
 	// Unwatch ends the observation.
 	Unwatch()
 	// Write queues input for one of the header's UARTs.
-	Write(port string, input []byte) error
+	Write(ctx context.Context, port string, input []byte) error
 }
 
 // Observation is what a watched signal did. Its times are exact, however late the guest stopped.

@@ -87,7 +87,7 @@ func (e expectSignal) run(r *runner, record *result.Step) error {
 	if err != nil {
 		return result.Errorf(result.CheckFailed, "with its captures filled in, %w", err)
 	}
-	if err := r.signals().Watch(i, condition); err != nil {
+	if err := r.signals().Watch(r.ctx, i, condition); err != nil {
 		return err
 	}
 	defer r.signals().Unwatch()
@@ -166,7 +166,7 @@ func (w *watch) follow(until time.Duration, done func() bool) error {
 }
 
 func (w *watch) look() error {
-	seen, err := w.signals().Observation()
+	seen, err := w.signals().Observation(w.ctx)
 	if len(seen.Changes) == 0 {
 		return err
 	}

@@ -89,7 +89,7 @@ func (in inject) run(r *runner, record *result.Step) error {
 		return result.Errorf(result.Missed, "guest time is already %v; move the step up, or count from here with `after`", now)
 	}
 	record.Signal = &result.SignalStep{Action: result.Inject, Name: signal.Name, Start: at}
-	return r.signals().Inject(at, i, value)
+	return r.signals().Inject(r.ctx, at, i, value)
 }
 
 // replay is `replay FILE [into PART]`. The scenarios that inherit the step share it.
@@ -172,7 +172,7 @@ func (rp *replay) run(r *runner, record *result.Step) error {
 	now := r.Machine.Now()
 	record.Signal = &result.SignalStep{Action: result.Replay, Start: now + summary.First, Until: now + summary.Last, Samples: summary.Samples}
 	record.Observed = fmt.Sprintf("%d samples over %v", summary.Samples, summary.Last)
-	return r.signals().Replay(r.pinned(rp.path), rp.into)
+	return r.signals().Replay(r.ctx, r.pinned(rp.path), rp.into)
 }
 
 // waitReplay is `wait replay`.

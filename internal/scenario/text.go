@@ -117,7 +117,7 @@ func (t typing) run(r *runner, _ *result.Step) error {
 		}
 	}
 	if t.port != theConsole {
-		return r.signals().Write(string(t.port), []byte(text))
+		return r.signals().Write(r.ctx, string(t.port), []byte(text))
 	}
 	r.Machine.Write([]byte(text))
 	return nil

@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -62,7 +63,9 @@ func Suggest(word string, valid []string) string {
 		return ""
 	}
 	distance := func(v string) int { return levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(v)) }
-	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(a) - distance(b) })
+	// Of words equally near, one of the same length is likelier: two letters were swapped.
+	stretch := func(v string) int { return max(len(v)-len(word), len(word)-len(v)) }
+	nearest := slices.MinFunc(valid, func(a, b string) int { return cmp.Or(distance(a)-distance(b), stretch(a)-stretch(b)) })
 	if distance(nearest) <= max(2, len(word)/3) || len(valid) > mostListed {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}

@@ -35,14 +35,14 @@ func (b *Backend) Plan(spec machine.Spec) (machine.Plan, error) {
 	for _, path := range spec.Board.Machine.Files() {
 		files = append(files, result.InputFile{Role: "platform", Path: path})
 	}
-	return machine.Plan{
+	return withSignals(spec, machine.Plan{
 		Arch:      string(handoff.Arch),
 		Command:   plainCommand(in.Launcher, sourceFile, spec.Args, serveCommand),
-		Abilities: machine.ReadsMemory | machine.CountsInstructions | machine.SavesState | machine.HasSignals | machine.TripsWire,
+		Abilities: machine.ReadsMemory | machine.CountsInstructions | machine.SavesState | machine.TripsWire,
 		Clock:     "instructions",
 		Handoff:   strings.Join(handoff.Summary, "; "),
 		Files:     files,
-	}, nil
+	})
 }
 
 func planBoot(spec machine.Spec) (hardware.Config, *boot.Handoff, error) {

@@ -29,6 +29,9 @@ func (m *Machine) build(ctx context.Context, config hardware.Config, place machi
 	if err != nil {
 		return err
 	}
+	if m.signals, err = m.rig.Connect(m.spec.Wiring, place, signalHost{m}); err != nil {
+		return err
+	}
 	if err := m.includeCode(ctx); err != nil {
 		return err
 	}

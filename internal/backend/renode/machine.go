@@ -30,6 +30,7 @@ const (
 // Machine is a board in a Renode worker, with its Go models in this process.
 type Machine struct {
 	models
+	signals *rig.Signals // nil on a board with no RP1
 	pool    *pool
 	worker  *worker
 	spec    machine.Spec
@@ -294,9 +295,9 @@ func (m *Machine) Close() error {
 		m.worker.home.remove()
 		return nil
 	}
-	var err error
+	err := m.closeSignals()
 	if m.rig != nil {
-		err = m.rig.Close()
+		err = errors.Join(err, m.rig.Close())
 	}
 	m.log.close()
 	m.worker.output.to(io.Discard)

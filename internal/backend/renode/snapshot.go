@@ -35,7 +35,7 @@ func (m *Machine) Save(ctx context.Context, dir string, observe machine.Observer
 		if err != nil {
 			return err
 		}
-		models, err := m.rig.Save()
+		models, err := m.saveModels(dir)
 		if err != nil {
 			return err
 		}
@@ -69,7 +69,7 @@ func (m *Machine) restore(dir string, searchPath []string) error {
 		return fmt.Errorf("%s is not a snapshot of this version of voln-vp", dir)
 	}
 	m.input, m.nextInput, m.pending, m.ended = saved.Input, saved.NextInput, saved.Pending, saved.Ended
-	if err := m.rig.Restore(saved.Models); err != nil {
+	if err := m.restoreModels(saved.Models, dir); err != nil {
 		return err
 	}
 	_, err = m.call(link.Message{Op: link.Restore, Data: link.Text(append([]string{dir}, searchPath...)...)})

@@ -1,0 +1,164 @@
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/voln-vp/voln-vp/internal/machine"
+	"github.com/voln-vp/voln-vp/internal/trace"
+	"github.com/voln-vp/voln-vp/model/rp1"
+)
+
+// SignalHost is what [Signals] needs from the machine around the rig.
+type SignalHost interface {
+	// Emit reports an event to whoever runs the machine.
+	Emit(machine.Event)
+	// Fail ends the machine's life.
+	Fail(error)
+	// AtRest calls f, which may run models, while the guest stands still.
+	AtRest(ctx context.Context, f func(now time.Duration) error) error
+}
+
+// Signals is [machine.Signals] on a rig's RP1. It also records the waveform.
+type Signals struct {
+	*header
+	host     SignalHost
+	stimulus *stimulus
+	waveform *waveform
+	watch    *watch
+}
+
+// Connect wires the rig's header, before the guest starts or a snapshot is restored.
+// It returns nil if the board has no RP1. The result must be closed before the rig is.
+func (r *Rig) Connect(wiring machine.Wiring, place machine.Place, host SignalHost) (*Signals, error) {
+	h, err := r.newHeader(wiring)
+	if h == nil {
+		return nil, err
+	}
+	env := r.NewEnv("scenario signals")
+	s := &Signals{header: h, host: host}
+	if s.waveform, err = newWaveform(h, env, place); err != nil {
+		return nil, err
+	}
+	s.watch = newWatch(h, env, func() { host.Emit(machine.Event{Kind: machine.Flip}) })
+	s.stimulus = newStimulus(h, env, s.set, host.Fail)
+	h.chip.OnChange(s.changed)
+	h.chip.OnUART(func(n int, data byte) {
+		host.Emit(machine.Event{Kind: machine.PortOutput, Port: h.Ports[n], Data: []byte{data}})
+	})
+	return s, nil
+}
+
+func (s *Signals) changed(c rp1.Change) {
+	first, count := c.Pin, 1
+	if c.Pin < 0 {
+		first, count = firstMeasure(c.Block, c.Channel), pwmMeasures
+	}
+	for signal := first; signal < first+count; signal++ {
+		s.waveform.changed(signal)
+		s.watch.changed(signal)
+	}
+}
+
+func (s *Signals) set(signal int, v trace.Value) error {
+	err := s.terminals[signal].set(v)
+	if err == nil && !isPin(signal) { // A pad tells of its own changes.
+		s.waveform.Record(s.rig.Now(), signal, v)
+	}
+	return err
+}
+
+// do calls f once the models have caught up with the guest.
+func (s *Signals) do(ctx context.Context, f func() error) error {
+	return s.host.AtRest(ctx, func(now time.Duration) error { return s.rig.Do("the header", now, f) })
+}
+
+// Inject implements [machine.Signals].
+func (s *Signals) Inject(ctx context.Context, at time.Duration, signal int, v trace.Value) error {
+	return s.do(ctx, func() error {
+		s.stimulus.inject(trace.Sample{At: at, Signal: signal, Value: v})
+		return nil
+	})
+}
+
+// Replay implements [machine.Signals].
+func (s *Signals) Replay(ctx context.Context, path, into string) error {
+	return s.do(ctx, func() error { return s.stimulus.replay(path, into) })
+}
+
+// Watch implements [machine.Signals].
+func (s *Signals) Watch(ctx context.Context, signal int, c trace.Condition) error {
+	return s.do(ctx, func() error {
+		s.watch.start(signal, c)
+		return nil
+	})
+}
+
+// Observation implements [machine.Signals].
+func (s *Signals) Observation(ctx context.Context) (machine.Observation, error) {
+	if err := s.do(ctx, func() error { return nil }); err != nil {
+		return machine.Observation{}, err // A model that hangs may still be using the watch.
+	}
+	return s.watch.observation(), nil
+}
+
+// Unwatch implements [machine.Signals].
+func (s *Signals) Unwatch() { s.watch.stop() }
+
+// Write implements [machine.Signals].
+func (s *Signals) Write(ctx context.Context, port string, input []byte) error {
+	return s.do(ctx, func() error { return s.chip.SendUART(slices.Index(s.Ports, port), input) })
+}
+
+const spoolFile = "signals.changes"
+
+func replayFile(dir string, n int) string { return filepath.Join(dir, fmt.Sprint("replay-", n)) }
+
+// Save writes into dir what [Rig.Save], called just before, cannot hold: the
+// waveform so far, and the files that are being replayed.
+func (s *Signals) Save(dir string) error {
+	err := errors.Join(s.waveform.Flush(), copyFile(filepath.Join(dir, spoolFile), s.waveform.spool.Name()))
+	for n, p := range s.stimulus.players {
+		err = errors.Join(err, copyFile(replayFile(dir, n), p.path))
+	}
+	return err
+}
+
+// Restore takes up what Save wrote, after [Rig.Restore]. The directory must outlive the rig.
+func (s *Signals) Restore(dir string) error {
+	if err := copyInto(s.waveform.spool, filepath.Join(dir, spoolFile)); err != nil {
+		return err
+	}
+	return s.stimulus.resume(func(n int) string { return replayFile(dir, n) })
+}
+
+// Close writes the waveform, if any signal moved.
+func (s *Signals) Close(ctx context.Context) error {
+	_ = s.do(ctx, func() error { return nil }) // A machine that failed has said so, and leaves what it has.
+	s.stimulus.close()
+	return s.waveform.close()
+}
+
+func copyFile(to, from string) error {
+	file, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	return errors.Join(copyInto(file, from), file.Close())
+}
+
+func copyInto(w io.Writer, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(w, file)
+	return err
+}
