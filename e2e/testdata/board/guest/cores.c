@@ -1,5 +1,6 @@
 // Reports the hand-off, races four cores through PSCI, then resets or powers off on a key.
 #include "guest.h"
+#include "psci.h"
 
 enum {
     CORES = 4,
@@ -7,33 +8,10 @@ enum {
     AFFINITY_OFF = 1,
 };
 
-#define PSCI_VERSION 0x84000000
-#define PSCI_CPU_OFF 0x84000002
-#define PSCI_CPU_ON 0xc4000003
-#define PSCI_AFFINITY_INFO 0xc4000004
-#define PSCI_MIGRATE_INFO_TYPE 0x84000006
-#define PSCI_SYSTEM_OFF 0x84000008
-#define PSCI_SYSTEM_RESET 0x84000009
-#define PSCI_FEATURES 0x8400000a
-
-void secondary_start(void);
-
 static volatile uint64_t go, mpidr[CORES], level[CORES];
 static uint64_t total;
 // A digest of the order in which the cores took their turns.
 static volatile uint64_t order;
-
-static int64_t psci(uint64_t function, uint64_t a, uint64_t b, uint64_t c)
-{
-    register uint64_t x0 __asm__("x0") = function, x1 __asm__("x1") = a, x2 __asm__("x2") = b, x3 __asm__("x3") = c;
-    __asm__ volatile("smc #0" : "+r"(x0), "+r"(x1), "+r"(x2), "+r"(x3) : : "memory");
-    return (int64_t)x0;
-}
-
-static int64_t start_core(uint64_t core)
-{
-    return psci(PSCI_CPU_ON, core << 8, (uintptr_t)secondary_start, core);
-}
 
 static void await_off(uint64_t core)
 {
