@@ -1,20 +1,51 @@
-// An AArch64 core whose number is in a higher field of MPIDR than the lowest,
-// as on every DynamIQ chip. Renode's GICv2 takes the whole affinity for the
-// number of a CPU interface, and can neither target nor signal one above 7.
+// One of several AArch64 cores. Renode's own class falls short of a cluster in two ways.
 namespace Antmicro.Renode.Peripherals.VolnVP
 {
+    using System.Linq;
+
+    using Antmicro.Migrant;
     using Antmicro.Renode.Core;
     using Antmicro.Renode.Peripherals.CPU;
     using Antmicro.Renode.Peripherals.IRQControllers;
 
-    public sealed class NumberedCore : ARMv8A, ICPU
+    public sealed class ClusterCore : ARMv8A, ICPU
     {
-        public NumberedCore(IMachine machine, string cpuType, ARM_GenericInterruptController genericInterruptController, uint cpuId)
+        public ClusterCore(IMachine machine, string cpuType, ARM_GenericInterruptController genericInterruptController, uint cpuId)
             : base(machine, cpuType, genericInterruptController, cpuId)
         {
         }
 
-        // The GIC asks through the interface, while MPIDR comes from the class's own property.
+        // Renode does not pass a broadcast TLB invalidation on to the other cores, and tells
+        // them of changed code only when the store misses the writer's TLB. Both come right
+        // if a core starts with an empty TLB whenever another has run since its last turn.
+        public override ExecutionResult ExecuteInstructions(ulong budget, out ulong executed)
+        {
+            if(overtaken && hasEntries)
+            {
+                FlushTlb();
+                hasEntries = false;
+            }
+            overtaken = false;
+            var result = base.ExecuteInstructions(budget, out executed);
+            if(executed > 0)
+            {
+                hasEntries = true;
+                others ??= machine.SystemBus.GetCPUs().OfType<ClusterCore>().Where(core => core != this).ToArray();
+                foreach(var other in others)
+                {
+                    other.overtaken = true;
+                }
+            }
+            return result;
+        }
+
+        // Renode's GICv2 takes a core's whole affinity for the number of its CPU interface, and
+        // cannot reach one above 7. It asks through this interface; MPIDR comes from the class.
         uint ICPU.MultiprocessingId => (MultiprocessingId | MultiprocessingId >> 8 | MultiprocessingId >> 16) & 0xff;
+
+        [Transient]
+        private ClusterCore[] others;
+        private volatile bool overtaken;
+        private bool hasEntries;
     }
 }

@@ -11,9 +11,7 @@ import (
 const (
 	bridgeDevice = "VolnVP.Device"
 	bridgeGIC    = "VolnVP.GICv2"
-	// Renode's GICv2 takes a core's whole affinity for its number, so cores
-	// that are numbered in a higher field need a class that tells the two apart.
-	bridgeCore = "VolnVP.NumberedCore"
+	bridgeCore   = "VolnVP.ClusterCore"
 )
 
 // repl writes Renode's platform description language. No entry has an init
@@ -51,7 +49,7 @@ func (m *Machine) describeCortexA(r *repl) {
 		r.attribute("[%d-%d] -> cpu%d@[0-%d]", signals*core, signals*(core+1)-1, core, signals-1)
 	}
 	class := "CPU.ARMv8A"
-	if m.CPU.AffinityLevel > 0 {
+	if m.CPU.Cores() > 1 {
 		class = bridgeCore
 	}
 	for core := range m.CPU.Cores() {
@@ -150,5 +148,5 @@ func (v Value) repl() string {
 
 // NeedsBridge reports whether the platform uses a class that the bridge adds.
 func (m *Machine) NeedsBridge() bool {
-	return m.CPU.AffinityLevel > 0 || slices.ContainsFunc(m.Devices, Device.InGo)
+	return m.CPU.Cores() > 1 || slices.ContainsFunc(m.Devices, Device.InGo)
 }
