@@ -88,7 +88,7 @@ func (g *goTest) packageEvent(p *goPackage, e goEvent) {
 		p.output = extend(p.output, strings.TrimSpace(e.Output))
 	case "pass", "fail", "skip":
 		for _, test := range p.unfinished() {
-			g.explain(g.add(qualifyGo(e.Package, test), result.Fail, neverFinished), p.running[test].output)
+			g.explain(g.addIn(e.Package, test, result.Fail, neverFinished), p.running[test].output)
 			p.failed = true
 		}
 		if e.Action == "fail" && !p.failed {
@@ -128,7 +128,7 @@ func (g *goTest) testEvent(p *goPackage, e goEvent) {
 		default:
 			c.Message = ""
 		}
-		g.add(qualifyGo(e.Package, e.Test), c.Outcome, c.Message)
+		g.addIn(e.Package, e.Test, c.Outcome, c.Message)
 		if parent := p.parent(e.Test); parent != nil {
 			parent.subtests = parent.subtests.plus(count([]result.Case{c}))
 		}
@@ -152,13 +152,6 @@ func (p *goPackage) unfinished() []string {
 	})
 }
 
-func qualifyGo(pkg, test string) string {
-	if pkg == "" {
-		return test
-	}
-	return pkg + "." + test
-}
-
 func (g *goTest) Verdict() Verdict {
 	if !g.sawEvent {
 		return g.verdict("no tests ran: there are no events; run go test with -json")
@@ -170,7 +163,7 @@ func (g *goTest) Verdict() Verdict {
 	for _, name := range slices.Sorted(maps.Keys(g.packages)) {
 		unfinished = "the run was cut short: package " + clip(name) + " has no result"
 		for _, test := range g.packages[name].unfinished() {
-			running = append(running, clip(qualifyGo(name, test)))
+			running = append(running, clip(qualify(name, test)))
 		}
 	}
 	return g.verdict(unfinished, running...)

@@ -94,7 +94,7 @@ func (j *junit) open(e xml.StartElement) {
 	case name == "testcase":
 		j.closeCase()
 		j.current = &result.Case{
-			Name:    strings.TrimPrefix(attr("classname")+"."+attr("name"), "."),
+			Suite: attr("classname"), Name: attr("name"),
 			Outcome: junitOutcome(attr("status"), attr("result")),
 		}
 	case (name == "failure" || name == "error") && j.current == nil:
@@ -140,7 +140,7 @@ func (j *junit) close(name string) {
 
 func (j *junit) closeCase() {
 	if c := j.current; c != nil {
-		j.add(c.Name, c.Outcome, c.Message)
+		j.addIn(c.Suite, c.Name, c.Outcome, c.Message)
 	}
 	j.current, j.inCause = nil, false
 }

@@ -116,6 +116,8 @@ func (k *kaniText) report(h *Harness, text string) {
 		}
 	case text == "VERIFICATION RESULT:":
 		h.fail("terse output lists no checks; run Kani with --output-format regular")
+	case strings.HasPrefix(text, "- Stub: "):
+		h.fail("the proof was weakened: it replaces a function with a stub (%s)", strings.TrimPrefix(text, "- Stub: "))
 	case strings.HasPrefix(text, "CBMC failed"):
 		h.fail("%s", text)
 	case strings.HasPrefix(text, "CBMC timed out"):

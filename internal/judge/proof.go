@@ -175,3 +175,25 @@ func ignoredQuantifier(text string) bool {
 }
 
 const quantifierProblem = "the solver ignored a quantifier, so its results are not reliable"
+
+// Disagreement says how another report of the same run, such as its export,
+// falls short of this one. It is empty if they agree.
+func (r *ProofRun) Disagreement(other ProofRun) string {
+	if other.Problem != "" {
+		return other.Problem
+	}
+	if len(other.Harnesses) != len(r.Harnesses) {
+		return fmt.Sprintf("it has %d harnesses, and the log has %d", len(other.Harnesses), len(r.Harnesses))
+	}
+	for i := range other.Harnesses {
+		theirs, _ := other.Harnesses[i].judge(HarnessPolicy{})
+		ours, _ := r.Harnesses[i].judge(HarnessPolicy{})
+		switch {
+		case other.Harnesses[i].Problem != "":
+			return other.Harnesses[i].Problem
+		case theirs.Harness != ours.Harness || theirs.Figures() != ours.Figures():
+			return fmt.Sprintf("it has %s (%s), and the log has %s (%s)", theirs.Harness, theirs.Figures(), ours.Harness, ours.Figures())
+		}
+	}
+	return ""
+}

@@ -126,6 +126,22 @@ func (l *ledger) add(name string, outcome result.Outcome, message string) int {
 	return len(l.cases) - 1
 }
 
+// addIn is add for a case of a package, class or suite, which may be unnamed.
+func (l *ledger) addIn(suite, name string, outcome result.Outcome, message string) int {
+	i := l.add(qualify(suite, name), outcome, message)
+	if i >= 0 && strings.HasPrefix(l.cases[i].Name, suite+".") {
+		l.cases[i].Suite = l.cases[i].Name[:len(suite)]
+	}
+	return i
+}
+
+func qualify(suite, name string) string {
+	if suite == "" {
+		return name
+	}
+	return suite + "." + name
+}
+
 // explain appends text to the message of the case at index i, if there is one.
 func (l *ledger) explain(i int, text string) {
 	if text = strings.TrimSpace(text); i < 0 || text == "" {
@@ -222,4 +238,22 @@ func clipTo(text string, limit int) string {
 		text = text[:limit] + "..."
 	}
 	return strings.Clone(strings.ToValidUTF8(text, "?"))
+}
+
+// Join returns the verdict on several outputs, all of which must pass.
+func Join(verdicts ...Verdict) Verdict {
+	all := Verdict{Passed: true}
+	if len(verdicts) == 0 {
+		return all.Failing("no tests ran")
+	}
+	for _, v := range verdicts {
+		all.Counts, all.Cases = all.Counts.plus(v.Counts), append(all.Cases, v.Cases...)
+		if !v.Passed {
+			all = all.Failing("%s", v.Reason)
+		}
+	}
+	if all.Passed {
+		all.Reason = all.Counts.String()
+	}
+	return all
 }

@@ -77,10 +77,10 @@ func (z *ztest) endTest(text string) bool {
 		} else if status == "SKIP" {
 			outcome = result.Skip
 		}
-		z.add(z.qualify(name), outcome, message)
+		z.addIn(z.suite, name, outcome, message)
 		z.running, z.failure = "", ""
 	case timed && bad:
-		z.add(z.qualify(name), result.Fail, "")
+		z.addIn(z.suite, name, result.Fail, "")
 	case bad && (strings.HasPrefix(text, "- ") || strings.HasPrefix(text, "SUITE ")):
 		// The summary repeats results, so it adds no case; but it may not disagree.
 		z.fail("ztest's summary reports: %s", text)
@@ -93,7 +93,7 @@ func (z *ztest) endTest(text string) bool {
 // abandon fails a test that something else has followed before its result.
 func (z *ztest) abandon() {
 	if z.running != "" {
-		z.explain(z.add(z.qualify(z.running), result.Fail, neverFinished), z.failure)
+		z.explain(z.addIn(z.suite, z.running, result.Fail, neverFinished), z.failure)
 	}
 	z.running, z.failure = "", ""
 }
@@ -101,13 +101,6 @@ func (z *ztest) abandon() {
 func (z *ztest) close() {
 	z.abandon()
 	z.closed = true
-}
-
-func (z *ztest) qualify(test string) string {
-	if z.suite == "" {
-		return test
-	}
-	return z.suite + "." + test
 }
 
 func (z *ztest) Verdict() Verdict {
@@ -118,7 +111,7 @@ func (z *ztest) Verdict() Verdict {
 	case !z.started:
 		return z.verdict("no tests ran: no ztest suite started")
 	case z.running != "":
-		return z.verdict(cutShort, z.qualify(z.running))
+		return z.verdict(cutShort, qualify(z.suite, z.running))
 	}
 	return z.verdict(cutShort)
 }

@@ -149,6 +149,8 @@ type Case struct {
 	Name    string  `json:"name"`
 	Outcome Outcome `json:"outcome"`
 	Message string  `json:"message,omitempty"`
+	// Suite is the package, class or suite that Name starts with, before a dot.
+	Suite string `json:"-"`
 }
 
 // Count returns the number of scenarios with the given outcome.
