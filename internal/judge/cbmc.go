@@ -47,8 +47,8 @@ type cbmcSite struct{ description, location string }
 
 var (
 	cbmcHeading = pattern(`^(?:(.+) )?function (\S+)$`)
-	cbmcResult  = pattern(`^\[(\S+)\] (?:file (.+?) )?(?:line (\d+) )?(.*): ([A-Z_]+)$`)
-	cbmcGoal    = pattern(`^\[(\S+\.coverage\.\d+)\] (?:file (.+?) )?(?:line (\d+) )?(?:function (\S+) )?(.*): (SATISFIED|FAILED)$`)
+	cbmcResult  = pattern(`^\[(\S+)\] (?:(?:file (.+?) )?line (\d+) )?(.*): ([A-Z_]+)$`)
+	cbmcGoal    = pattern(`^\[(\S+\.coverage\.\d+)\] (?:file (.+?) line (\d+) )?(?:function (\S+) )?(.*): (SATISFIED|FAILED)$`)
 	cbmcTotals  = pattern(`^\*\* (\d+) of (\d+) (failed|covered)`)
 )
 
