@@ -12,6 +12,8 @@ var (
 	core string
 	//go:embed gic.cs
 	gic string
+	//go:embed uart.cs
+	uart string
 	//go:embed scheduler.cs
 	scheduler string
 	//go:embed debugger.cs
@@ -23,7 +25,7 @@ var (
 )
 
 // Bridge returns the source that attaches Go models to a machine, which is all that Renode needs on its own.
-func Bridge() string { return link + bridge + core + gic }
+func Bridge() string { return link + bridge + core + gic + uart }
 
 // Host returns the bridge, and the source with which voln-vp drives Renode.
 func Host() string { return Bridge() + scheduler + debugger + scripts + host }

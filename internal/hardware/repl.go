@@ -14,6 +14,14 @@ const (
 	bridgeCore   = "VolnVP.ClusterCore"
 )
 
+// renodeClass returns the bridge's corrected class in place of one of Renode's that loses input.
+func renodeClass(name string) string {
+	if name == "UART.PL011" {
+		return "VolnVP.PL011"
+	}
+	return name
+}
+
 // repl writes Renode's platform description language. No entry has an init
 // block, which would cost each start a Renode Monitor.
 type repl struct{ strings.Builder }
@@ -98,7 +106,7 @@ func (m *Machine) describeDevice(r *repl, device Device) {
 		r.attribute("initable: true")
 		r.attribute("filename: %s", replString(m.Source.Path(device.Python)))
 	default:
-		r.entry("%s: %s @ sysbus <%#x, +%#x>", device.Name, device.Renode, device.Address, uint64(device.Size))
+		r.entry("%s: %s @ sysbus <%#x, +%#x>", device.Name, renodeClass(device.Renode), device.Address, uint64(device.Size))
 		for _, name := range slices.Sorted(maps.Keys(device.Properties)) {
 			r.attribute("%s: %s", name, device.Properties[name].repl())
 		}
