@@ -157,10 +157,15 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             case Op.Clear:
                 Release();
                 EmulationManager.Instance.Clear();
-                (machine, scripts, console) = (null, null, null);
+                (machine, scripts, console, coverage) = (null, null, null, null);
                 // Writes the JIT profile, if one is being recorded.
                 AssemblyLoadContext.Default.StartProfileOptimization(null);
                 return new Message { A = (ulong)Environment.WorkingSet, B = Scripts.LoadedCode ? 1UL : 0 };
+            case Op.Cover:
+                coverage = new Coverage(machine);
+                return default;
+            case Op.TakeRuns:
+                return new Message { Length = link.Put(coverage.Take()) };
             default:
                 return bridge.Serve(call);
             }
@@ -186,6 +191,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         // Leaves the machine at rest, with nothing in it that refers to this process.
         private void Release()
         {
+            coverage?.Rest();
             bridge?.Dispose();
             bridge = null;
             scheduler?.Dispose();
@@ -312,6 +318,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         private Bridge bridge;
         private IScheduler scheduler;
         private IUART console;
+        private Coverage coverage;
 
         private readonly Link link = new Link((IntPtr)3, Descriptor(4, FileAccess.Read), Descriptor(5, FileAccess.Write));
     }

@@ -20,7 +20,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         // Calls to the bridge.
         SetLine, ReadMemory, WriteMemory, RequestReset,
         // Calls to the host.
-        Include, Load, Restore, Enter, Store, Peek, Start, Run, Input, Locate, Reset, Save, Clear,
+        Include, Load, Restore, Enter, Store, Peek, Start, Run, Input, Locate, Reset, Save, Clear, Cover, TakeRuns,
     }
 
     [StructLayout(LayoutKind.Sequential)]

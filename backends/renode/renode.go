@@ -20,6 +20,8 @@ var (
 	debugger string
 	//go:embed scripts.cs
 	scripts string
+	//go:embed coverage.cs
+	coverage string
 	//go:embed host.cs
 	host string
 )
@@ -28,4 +30,4 @@ var (
 func Bridge() string { return link + bridge + core + gic + uart }
 
 // Host returns the bridge, and the source with which voln-vp drives Renode.
-func Host() string { return Bridge() + scheduler + debugger + scripts + host }
+func Host() string { return Bridge() + scheduler + debugger + scripts + coverage + host }

@@ -40,10 +40,13 @@ With no scenario and no input, it runs every *.scenario below the project root.`
 	flags.BoolVar(&t.list, "list", false, "list the selection, and run nothing")
 	flags.BoolVar(&o.FailFast, "fail-fast", false, "start no scenario after the first failure")
 	flags.StringVar(&o.JUnit, "junit", "", "write a JUnit report to `FILE`")
+	flags.StringVar(&o.Coverage.File, "coverage", "", "write what the guest's ELF executed to `FILE`, as LCOV")
+	flags.BoolVar(&o.Coverage.Exact, "coverage-exact", false, "with --coverage on QEMU, step the guest throughout, which is slow")
 	flags.BoolVar(&o.KeepCheckpoints, "keep-checkpoints", false, "keep the state of 'from' files for later commands, and use what is kept")
 	flags.BoolVar(&t.watch, "watch", false, "stay, and rerun what a changed image or scenario affects")
 	cmd.MarkFlagsMutuallyExclusive("watch", "list", "dry-run")
 	cmd.MarkFlagsMutuallyExclusive("watch", "shard")
+	cmd.MarkFlagsMutuallyExclusive("watch", "coverage")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options, err := t.resolve(a, cmd, args)
@@ -68,6 +71,9 @@ func (t *testFlags) resolve(a *app, cmd *cobra.Command, args []string) (suite.Op
 	}
 	if o.Repeat < 1 || cmd.Flags().Changed("jobs") && o.Jobs < 1 {
 		return o, result.Errorf(result.BadInput, "--jobs and --repeat must be at least 1")
+	}
+	if o.Coverage.On = o.Coverage.File != ""; !o.Coverage.On && (o.Coverage.Exact || cmd.Flags().Changed("coverage")) {
+		return o, result.Errorf(result.BadInput, "give the LCOV file to write with --coverage FILE")
 	}
 	if o.Filter, err = regexp.Compile(t.filter); err != nil {
 		return o, result.Errorf(result.BadInput, "--filter: %w", err)

@@ -27,6 +27,8 @@ type Instruction struct {
 	// Conditional is set if the instruction may do nothing: a conditional
 	// branch, or any instruction in an IT block of Thumb.
 	Conditional bool
+	// Predicated is set in an IT block, where the condition was decided before the instruction.
+	Predicated bool
 }
 
 // End returns the address that follows the instruction.

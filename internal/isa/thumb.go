@@ -19,7 +19,7 @@ func (*thumb) size(first uint16) uint8 {
 func (t *thumb) decode(in *Instruction) {
 	if t.predicated > 0 {
 		t.predicated--
-		in.Conditional = true
+		in.Conditional, in.Predicated = true, true
 	}
 	if in.Size == 2 {
 		t.narrow(in)

@@ -56,6 +56,8 @@ type Spec struct {
 	Append string
 	Config map[string]string // board options, from --config
 	Wiring Wiring
+	// Coverage, if set, makes the machine a Recorder.
+	Coverage *Coverage
 
 	Strict        bool
 	Semihosting   bool

@@ -36,6 +36,7 @@ type Run struct {
 	Reason        string        `json:"reason"`
 	Notes         []string      `json:"notes,omitempty"`
 	Shard         *Shard        `json:"shard,omitempty"`
+	Coverage      *RunCoverage  `json:"coverage,omitempty"`
 	Scenarios     []Scenario    `json:"scenarios"`
 }
 

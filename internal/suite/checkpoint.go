@@ -43,7 +43,7 @@ func (c *checkpoint) isKept() bool { return c.keptFrom != "" }
 
 // checkpointFor returns a checkpoint that an earlier command kept for j, or else an empty one.
 func (e *execution) checkpointFor(ctx context.Context, j *job) (*checkpoint, error) {
-	if e.options.KeepCheckpoints {
+	if e.options.KeepCheckpoints && !e.options.Coverage.On { // What an earlier run executed does not count.
 		if c, err := e.keptCheckpoint(ctx, j); c != nil || err != nil {
 			return c, err
 		}

@@ -111,6 +111,7 @@ func (e *execution) runMachine(ctx context.Context, j *job, session scenario.Ses
 		return err
 	}
 	defer func() { err = cmp.Or(err, session.Machine.Close()) }()
+	defer func() { err = cmp.Or(err, e.collectCoverage(ctx, j, session.Machine)) }()
 	if debuggable, ok := session.Machine.(machine.Debuggable); ok && session.Spec.GDB {
 		e.options.Progress.Note("The guest waits for a debugger. Attach with:\n  " + gdbCommand(j, debuggable.GDBAddress()))
 	}

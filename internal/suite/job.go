@@ -97,6 +97,9 @@ func (s *Selection) checkJob(j *job, backends *Backends) error {
 
 	j.backend = backends.named(target.Backend.Name)
 	j.target = scenario.Target{Backend: target.Backend.Name, Spec: o.spec(target.Board, settings)}
+	if j.target.Spec.Coverage, err = s.coverageOf(settings.Inputs); err != nil {
+		return locate(err, "kernel", o.Flags.Inputs[machine.Kernel] != "")
+	}
 	if j.target.Plan, err = j.backend.Plan(j.target.Spec); err != nil && !s.isBareDryRun(j, err) {
 		return locate(err, "", true)
 	}

@@ -47,6 +47,7 @@ type Options struct {
 	// Artifacts is the parent of the fresh run directory. Dir, if set, is an empty directory to use instead.
 	Artifacts, Dir string
 	JUnit          string
+	Coverage       Coverage
 	Progress       Progress
 
 	// Console, if set, shows the guest's output as it comes. An adapter's goes to AdapterOutput.

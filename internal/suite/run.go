@@ -20,6 +20,9 @@ const workDir = ".work"
 // Run selects and runs. An error means that nothing ran, or that the evidence
 // could not be kept; the verdict on what ran is in the result.
 func Run(ctx context.Context, options Options, backends *Backends) (*result.Run, error) {
+	if err := options.Coverage.clear(); err != nil {
+		return nil, err
+	}
 	s, err := Select(ctx, options)
 	var run *result.Run
 	if err == nil {
@@ -42,6 +45,8 @@ type execution struct {
 	work     string
 	pins     *pins
 	versions *versions
+
+	coverageNote string
 }
 
 func (s *Selection) newResult(id string) *result.Run {
@@ -52,6 +57,9 @@ func (s *Selection) newResult(id string) *result.Run {
 }
 
 func (s *Selection) run(ctx context.Context, backends *Backends) (*result.Run, error) {
+	if s.adapter != nil && s.options.Coverage.On {
+		return nil, result.Errorf(result.Unsupported, "an adapter cannot measure --coverage; use backend qemu or renode")
+	}
 	if s.adapter != nil {
 		return s.runAdapter(ctx)
 	}
@@ -81,6 +89,9 @@ func (s *Selection) run(ctx context.Context, backends *Backends) (*result.Run, e
 		last.Fail(err)
 	}
 	s.options.Progress.Finish(last)
+	if e.coverageNote != "" {
+		s.options.Progress.Note(e.coverageNote)
+	}
 	return e.result, err
 }
 
@@ -113,7 +124,7 @@ func (e *execution) conclude(ctx context.Context) error {
 		run.Outcome, run.ExitCode, run.Reason = result.NotRun, 0, first.Reason
 	}
 
-	err := errors.Join(os.RemoveAll(e.work), e.writeEvidence())
+	err := errors.Join(os.RemoveAll(e.work), e.writeCoverage(), e.writeEvidence())
 	if err == nil {
 		return nil
 	}

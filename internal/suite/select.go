@@ -28,6 +28,8 @@ type Selection struct {
 	adapter *board.Target // in place of jobs
 	notes   []string
 	read    []string // the scenario files that were opened, sound or not
+
+	executed executed
 }
 
 // Select reads the scenarios that the options choose. It does not look at their images.

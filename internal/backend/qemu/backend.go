@@ -41,6 +41,9 @@ func (*Backend) Plan(spec machine.Spec) (machine.Plan, error) {
 		return machine.Plan{}, result.Errorf(result.Unsupported,
 			"backend qemu cannot report accesses to unmodelled registers, so it cannot be strict; use renode, or turn strict off")
 	}
+	if err := checkCoverage(spec); err != nil {
+		return machine.Plan{}, err
+	}
 	hw, err := checkInputs(spec)
 	if err != nil {
 		return machine.Plan{}, err

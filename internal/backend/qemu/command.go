@@ -73,6 +73,7 @@ func (l launch) command() []string {
 	if l.place.Restore != "" {
 		add("-incoming", fmt.Sprintf("fd:%d", extraDescriptor))
 	}
+	args = append(args, l.coverageArgs()...)
 	return append(append(args, l.hw.Args...), l.spec.Args...)
 }
 

@@ -22,6 +22,7 @@ type Machine struct {
 	stderr     proc.Tail
 	overlay    string
 	gdbAddress string
+	recorder   *recorder // nil unless coverage is on
 
 	guestSetsCode      bool
 	countsInstructions bool
@@ -230,5 +231,6 @@ func (m *Machine) Close() (err error) {
 		_, err = m.process.Kill()
 	}
 	m.streams.close()
+	m.recorder.close()
 	return err
 }

@@ -37,17 +37,21 @@ var errExited = errors.New("QEMU has exited")
 // QEMU carries commands out in order. If it is gone, its exit will say so.
 func (m *Machine) post(command string, args arguments, files ...*os.File) int {
 	m.lastID++
-	line, _ := json.Marshal(struct { // Strings, numbers and booleans always encode.
-		Execute   string    `json:"execute"`
-		Arguments arguments `json:"arguments,omitempty"`
-		ID        int       `json:"id"`
-	}{command, args, m.lastID})
 	var rights []byte
 	for _, file := range files {
 		rights = append(rights, unix.UnixRights(int(file.Fd()))...)
 	}
-	_ = unix.Sendmsg(m.streams.qmp, append(line, '\n'), rights, nil, 0)
+	_ = unix.Sendmsg(m.streams.qmp, encodeCommand(command, args, m.lastID), rights, nil, 0)
 	return m.lastID
+}
+
+func encodeCommand(command string, args arguments, id int) []byte {
+	line, _ := json.Marshal(struct { // Strings, numbers and booleans always encode.
+		Execute   string    `json:"execute"`
+		Arguments arguments `json:"arguments,omitempty"`
+		ID        int       `json:"id"`
+	}{command, args, id})
+	return append(line, '\n')
 }
 
 // call sends a command and decodes its reply into reply, unless that is nil.

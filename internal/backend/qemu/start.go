@@ -27,9 +27,7 @@ func start(ctx context.Context, l launch) (_ *Machine, err error) {
 	}
 	stdin, theirs, err := m.streams.open()
 	defer func() {
-		for _, file := range theirs {
-			file.Close()
-		}
+		closeAll(theirs)
 		if err != nil {
 			m.Close()
 		}
@@ -49,6 +47,13 @@ func start(ctx context.Context, l launch) (_ *Machine, err error) {
 	}
 	if extra != nil {
 		theirs = append(theirs, extra)
+	}
+	if l.spec.Coverage != nil {
+		var files []*os.File
+		if m.recorder, files, err = newRecorder(l.spec.Coverage); err != nil {
+			return nil, err
+		}
+		theirs = append(theirs, files...)
 	}
 
 	m.process, err = proc.Start(proc.Spec{
@@ -71,10 +76,22 @@ func start(ctx context.Context, l launch) (_ *Machine, err error) {
 			return nil, fmt.Errorf("restore the saved state: %w", err)
 		}
 	}
+	if m.recorder != nil {
+		closeAll(theirs) // Only then does the end of QEMU end the recorder's wait.
+		if err := m.recorder.startStepping(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if !l.spec.GDB {
 		m.post("cont", nil)
 	}
 	return m, nil
+}
+
+func closeAll(files []*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
 }
 
 // prepareFiles makes what QEMU needs beside the inputs.

@@ -56,6 +56,9 @@ func (m *Machine) build(ctx context.Context, config hardware.Config, place machi
 	}
 	m.advance(progress)
 	m.gdbPort = int(progress.C)
+	if err == nil {
+		err = m.startCoverage()
+	}
 	return errors.Join(err, m.failure)
 }
 

@@ -113,8 +113,8 @@ func mentionsWrite(text string) bool { return strings.Contains(strings.ToLower(t
 // Where the source of a log line is.
 const (
 	unplaced = iota
-	inCPU  // its registers are system registers, which the tripwire leaves alone
-	onBus  // at the address by which the value exceeds this
+	inCPU    // its registers are system registers, which the tripwire leaves alone
+	onBus    // at the address by which the value exceeds this
 )
 
 // parseAccess recognises a warning of an unmodelled access.
