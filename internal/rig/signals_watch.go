@@ -3,6 +3,7 @@ package rig
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/voln-vp/voln-vp/internal/machine"
 	"github.com/voln-vp/voln-vp/internal/result"
@@ -24,6 +25,9 @@ type watch struct {
 	signal    int
 	condition trace.Condition
 	seen      machine.Observation
+	// inexact are the times of seen that a guest's access has just set. An emulator
+	// dates an access only to its block of instructions, but stops right after it.
+	inexact []*time.Duration
 }
 
 func newWatch(h *header, env *model.Env, flip func()) *watch {
@@ -35,6 +39,7 @@ func newWatch(h *header, env *model.Env, flip func()) *watch {
 func (w *watch) start(signal int, c trace.Condition) {
 	w.active, w.signal, w.condition = true, signal, c
 	w.seen = machine.Observation{Met: machine.Forever, Broke: machine.Forever}
+	w.inexact = nil
 	w.look()
 }
 
@@ -44,22 +49,28 @@ func (w *watch) stop() {
 }
 
 func (w *watch) changed(signal int) {
-	if w.active && signal == w.signal && w.look() {
+	if !w.active || signal != w.signal {
+		return
+	}
+	if news := w.look(); news != nil {
+		if w.rig.system.Firing() == "" {
+			w.inexact = append(w.inexact, news)
+		}
 		w.flip()
 	}
 }
 
-// look notes the signal's value, and reports whether that met or broke the condition.
-func (w *watch) look() (news bool) {
+// look notes the signal's value, and returns the time that it set if that met or broke the condition.
+func (w *watch) look() (news *time.Duration) {
 	now, value := w.rig.Now(), w.terminals[w.signal].get()
 	holds := w.condition.Holds(value)
 	switch {
 	case w.seen.Broke != machine.Forever:
-		return false
+		return nil
 	case holds && w.seen.Met == machine.Forever:
-		w.seen.Met, news = now, true
+		w.seen.Met, news = now, &w.seen.Met
 	case !holds && w.seen.Met != machine.Forever:
-		w.seen.Broke, news = now, true
+		w.seen.Broke, news = now, &w.seen.Broke
 	}
 
 	text := w.Signals[w.signal].Format(value)
@@ -88,7 +99,17 @@ func (w *watch) note(change result.SignalChange) {
 	w.seen.Changes = append(changes, change)
 }
 
+// observation returns what was seen up to the guest's stop.
 func (w *watch) observation() machine.Observation {
+	for _, at := range w.inexact {
+		for i := 1; i < len(w.seen.Changes); i++ {
+			if change := &w.seen.Changes[i]; change.At >= *at {
+				change.At = w.rig.Now()
+			}
+		}
+		*at = w.rig.Now()
+	}
+	w.inexact = nil
 	seen := w.seen
 	seen.Changes = slices.Clone(seen.Changes)
 	return seen

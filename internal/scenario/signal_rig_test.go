@@ -50,6 +50,8 @@ type rigMachine struct {
 	pokes   []poke
 	// overshoot is how late it notices a timer, as an emulator may.
 	overshoot time.Duration
+	// block is how much too early it dates a poke, as an emulator does within a block of instructions.
+	block time.Duration
 
 	now     time.Duration
 	events  []machine.Event
@@ -74,7 +76,7 @@ func (m *rigMachine) Run(_ context.Context, until time.Duration, observe machine
 		case len(m.pokes) > 0 && m.pokes[0].at <= min(timer, until):
 			p := m.pokes[0]
 			m.now, m.pokes = max(m.now, p.at), m.pokes[1:]
-			m.Fail(m.rig.Do("guest", m.now, func() error { return chip.Write(p.offset, model.Width(4), p.value) }))
+			m.Fail(m.rig.Do("guest", m.now-m.block, func() error { return chip.Write(p.offset, model.Width(4), p.value) }))
 		case timer < until:
 			m.now, m.stops = max(m.now, timer), m.stops+1
 			m.Fail(m.rig.Advance(m.now))

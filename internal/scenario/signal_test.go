@@ -154,6 +154,13 @@ func TestVerdictsDoNotDependOnWhenTheEmulatorStops(t *testing.T) {
 	late().play(t, pulse+"expect gpio4 == 1 within 99ns", "").want(t, 1, "1ns too late")
 }
 
+func TestAWriteIsDatedByWhereTheGuestStopped(t *testing.T) {
+	early := func() *rigMachine { return &rigMachine{pokes: pulseGuest(), block: 110} }
+	early().play(t, "wait 1ms\nexpect gpio17 == 1 within 500us for 1ms", "").want(t, 0, "")
+	early().play(t, "wait 1ms\nexpect gpio17 == 1 within 499990ns", "").want(t, 1, "but 10ns too late; gpio17 was 0, then 1 at +500µs$")
+	early().play(t, "wait 1ms\nexpect gpio17 == 1 within 500us for 1000010ns", "").want(t, 1, "it held for only 1ms")
+}
+
 func TestALongHistoryIsCutInTheMiddle(t *testing.T) {
 	guest := pinPWM(0, 50, 0)
 	for i := range uint64(20) {
