@@ -67,7 +67,7 @@ func (s *Selection) checkJob(j *job, backends *Backends) error {
 		if !given || flagged {
 			at = result.Position{File: j.parsed.File}
 		}
-		if err == nil || at.File == "" {
+		if err == nil || at.File == "" || strings.HasPrefix(err.Error(), at.File+":") {
 			return err
 		}
 		return result.PassOn(result.CauseOf(err), result.ExitCode(err), "%v: %s", at, j.parsed.Masker().String(err.Error()))

@@ -1,7 +1,9 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -81,15 +83,11 @@ func (t *Table) findColumns(timeName string) error {
 			}
 		}
 		if strings.Trim(t.lines.text, "0123456789.,;+-|\t ") == "" && strings.ContainsAny(t.lines.text, "0123456789") {
-			first = t.lines.number // samples that no header precedes must not be dropped as titles
-			break
+			break // Samples that no header precedes must not be dropped as titles.
 		}
 	}
-	if timeName == "" {
-		timeName = "time"
-	}
-	return t.lines.errorAt(first, errors.New(`no row of column names was found above the samples; it must name "`+timeName+
-		`" and at least one signal, as in "`+timeName+` [s],gpio17"`))
+	return t.lines.errorAt(first, fmt.Errorf(`no row of column names was found above the samples; it must have %q and a signal, `+
+		`as in "time [s],gpio17" ("voln-vp trace convert --time" takes the time from another column)`, cmp.Or(timeName, "time")))
 }
 
 // tryColumns reports whether the current line, so separated, names the time and something else.

@@ -107,7 +107,7 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 		{"", "in:1: the file is empty"},
 		{"PK\x03\x04", "in:1: this is not a text file"},
 		{"0,1\n1,0\n", "in:1: no row of column names"},
-		{"title\n0,1\ntime,gpio17\n1,0\n", "in:2: no row of column names"},
+		{"title\n0,1\ntime,gpio17\n1,0\n", "in:1: no row of column names"},
 		{"time,gpio17\n", "in:1: no samples"},
 		{"time,gpio17\n2,1\n\n1,0\n", "in:4: time runs backwards, from 2 to 1"},
 		{"title\ntime,gpoi17\n0,1\n", `in:2: column "gpoi17": unknown signal "gpoi17"; did you mean "gpio17"?`},
