@@ -166,7 +166,7 @@ func (c *callGraph) walk(roots []symbol) (problem string, notes []result.Note) {
 				}
 			}
 			// Assembly may have no return, and run on into what follows it.
-			if last := c.code[to-1]; f.label && c.runsOn(from, to) && last.End() == f.start+f.size {
+			if last := c.code[to-1]; f.label && runsOn(c.code[from:to]) && last.End() == f.start+f.size {
 				queue = append(queue, &visit{address: last.End(), caller: v})
 			}
 		}
@@ -174,11 +174,16 @@ func (c *callGraph) walk(roots []symbol) (problem string, notes []result.Note) {
 	return listed(problems), notes
 }
 
-// runsOn reports whether code has no instruction that always leaves it.
-func (c *callGraph) runsOn(from, to int) bool {
-	return !slices.ContainsFunc(c.code[from:to], func(in isa.Instruction) bool {
-		return !in.Conditional && (in.Flow == isa.Return || in.Flow == isa.Jump || in.Flow == isa.IndirectJump)
-	})
+// runsOn reports whether control can pass the end of code. Padding may follow
+// its last return or jump, so what matters is whether a branch leads past that.
+func runsOn(code isa.Code) bool {
+	for _, exit := range slices.Backward(code) {
+		if !exit.Conditional && (exit.Flow == isa.Return || exit.Flow == isa.Jump || exit.Flow == isa.IndirectJump) {
+			tail := span{exit.End(), code[len(code)-1].End() - exit.End()}
+			return slices.ContainsFunc(code, func(in isa.Instruction) bool { return in.IsDirect() && tail.has(in.Target) })
+		}
+	}
+	return true
 }
 
 func (c *callGraph) indirect(f symbol, in isa.Instruction) (note result.Note, reviewed bool) {

@@ -172,7 +172,7 @@ func (g *CBMC) prove(ctx context.Context, s *gate.Session, h Harness) (judge.Ver
 			if err = cmp.Or(err, out.Err()); err != nil {
 				return judge.Verdict{}, err
 			}
-			logs = append(logs, out.Stdout)
+			logs = append(logs, out.Stdout, out.Stderr)
 		}
 	}
 
