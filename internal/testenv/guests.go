@@ -19,6 +19,7 @@ const (
 	UBoot        = "guests/firmware/usr/lib/u-boot"
 	OpenSBI      = "guests/firmware/usr/lib/riscv64-linux-gnu/opensbi/generic"
 	OVMF         = "guests/firmware/usr/share/OVMF"
+	EFIShell     = "guests/efi-shell/usr/share/efi-shell-x64/shellx64.efi"
 	AArch64UEFI  = "guests/firmware/usr/share/qemu-efi-aarch64/QEMU_EFI.fd"
 )
 

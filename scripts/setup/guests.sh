@@ -6,6 +6,7 @@
 guests=$cache/guests
 debian_unpack trixie arm64 "$guests/firmware" u-boot-qemu u-boot-rpi opensbi ovmf qemu-efi-aarch64
 debian_unpack trixie arm64 "$guests/busybox" busybox-static
+debian_unpack trixie arm64 "$guests/efi-shell" efi-shell-x64
 
 # Only the backported kernel drives RP1. Its version changes, so follow the metapackage.
 if [ ! -d "$guests/linux" ]; then
