@@ -57,10 +57,13 @@ func medians(rounds int, contenders ...func()) []time.Duration {
 	}
 	middle := make([]time.Duration, len(contenders))
 	for i := range times {
-		slices.Sort(times[i])
-		middle[i] = times[i][rounds/2]
+		middle[i] = median(times[i])
 	}
 	return middle
+}
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
 }
 
 // faster records how many times faster ours was than a peer.

@@ -52,7 +52,7 @@ func TestHelloOnQEMU(t *testing.T) {
 	try("send \"off\"\nexpect exit 3").want(1, "exited with code 0")
 	try("send \"reset\"\nexpect \"> \"").want(1, "unexpected-reset")
 	try("check mem32[main.presses] == 1").want(1, "`0x0 == 1` does not hold")
-	try("check mem32[0xf000000000] == 0").want(1, "no memory at")
+	try("check mem32[0x100000000] == 0").want(1, "no memory at")
 	try("check mem32[main.pressses] == 0").want(2, "try.txt:2", "main.pressses")
 	try("check instructions > 0").want(2, "deterministic on")
 

@@ -34,6 +34,8 @@ func IsSecret(name string) bool {
 // Masker hides secrets in text. The zero value hides none.
 type Masker struct {
 	secrets [][]byte // longest first
+	// mostBreaks is how many line ends and blanks may interrupt a secret.
+	mostBreaks int
 }
 
 // NewMasker hides the values of environ's variables that are named like
@@ -73,26 +75,64 @@ func (m *Masker) Strings(texts []string) []string {
 	return masked
 }
 
+// AcrossLines returns a masker that also finds a secret that a line editor has wrapped.
+func (m *Masker) AcrossLines() *Masker { return &Masker{secrets: m.secrets, mostBreaks: 16} }
+
 func (m *Masker) mask(text []byte) []byte {
 	for _, secret := range m.secrets {
-		if bytes.Contains(text, secret) {
-			text = bytes.ReplaceAll(text, secret, []byte(Masked))
+		anchor := secret
+		if m.mostBreaks > 0 {
+			anchor = secret[:1]
+		}
+		var masked []byte
+		for from := 0; ; {
+			i := bytes.Index(text[from:], anchor)
+			if i < 0 {
+				break
+			}
+			from += i
+			n, whole := m.match(text[from:], secret)
+			if !whole {
+				from++
+				continue
+			}
+			masked = append(append(masked, text[:from]...), Masked...)
+			masked = append(masked, bytes.Repeat([]byte{'\n'}, bytes.Count(text[from:from+n], []byte{'\n'}))...)
+			text, from = text[from+n:], 0
+		}
+		if masked != nil {
+			text = append(masked, text...)
 		}
 	}
 	return text
 }
 
-// Writer hides secrets on the way to w, also those split across writes.
-// Close writes out what was held back; it does not close w.
-func (m *Masker) Writer(w io.Writer) io.WriteCloser { return &maskWriter{masker: m, w: w} }
+// match returns how much of text's start agrees with secret, and whether that is all of the secret.
+func (m *Masker) match(text, secret []byte) (n int, whole bool) {
+	for breaks := 0; n < len(text) && len(secret) > 0; n++ {
+		switch c := text[n]; {
+		case c == secret[0]:
+			secret = secret[1:]
+		case n > 0 && breaks < m.mostBreaks && (c == '\r' || c == '\n' || c == ' ' || c == '\b'):
+			breaks++
+		default:
+			return n, false
+		}
+	}
+	return n, len(secret) == 0
+}
 
-type maskWriter struct {
+// MaskWriter hides secrets on the way to a writer, also those split across writes.
+type MaskWriter struct {
 	masker *Masker
 	w      io.Writer
 	held   []byte
 }
 
-func (mw *maskWriter) Write(p []byte) (int, error) {
+// Writer returns a MaskWriter for w.
+func (m *Masker) Writer(w io.Writer) *MaskWriter { return &MaskWriter{masker: m, w: w} }
+
+func (mw *MaskWriter) Write(p []byte) (int, error) {
 	text := p
 	if len(mw.held) > 0 {
 		mw.held = append(mw.held, p...)
@@ -106,9 +146,16 @@ func (mw *maskWriter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (mw *maskWriter) Close() error {
-	_, err := mw.w.Write(mw.masker.mask(mw.held))
-	mw.held = nil
+// Held returns what is held back as the possible start of a secret.
+func (mw *MaskWriter) Held() []byte { return mw.held }
+
+// Close writes out what is held back. It does not close the writer below.
+func (mw *MaskWriter) Close() error {
+	held := mw.held
+	if mw.held = nil; len(held) == 0 {
+		return nil
+	}
+	_, err := mw.w.Write(mw.masker.mask(held))
 	return err
 }
 
@@ -119,8 +166,8 @@ func (m *Masker) safeEnd(text []byte) int {
 	for moved := true; moved; {
 		moved = false
 		for _, secret := range m.secrets {
-			for start := max(0, cut-len(secret)+1); start < cut; start++ {
-				if n := min(len(secret), len(text)-start); text[start] == secret[0] && bytes.Equal(text[start:start+n], secret[:n]) {
+			for start := max(0, cut-len(secret)-m.mostBreaks); start < cut; start++ {
+				if n, whole := m.match(text[start:], secret); whole && start+n > cut || !whole && start+n == len(text) {
 					cut, moved = start, true
 				}
 			}

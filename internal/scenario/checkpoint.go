@@ -46,10 +46,13 @@ func (r *runner) save() error {
 	if err := saver.Save(r.ctx, r.Save.Machine(), r.observeAll); err != nil || r.inTrouble() {
 		return err
 	}
-	if err := r.log.masked.Close(); err != nil {
+	err := evidence.Replace(r.Save.file(ConsoleLog), func(w io.Writer) error {
+		if err := copyFrom(w, r.log.file.Name()); err != nil {
+			return err
+		}
+		_, err := w.Write(r.log.masked.Held())
 		return err
-	}
-	err := evidence.Replace(r.Save.file(ConsoleLog), func(w io.Writer) error { return copyFrom(w, r.log.file.Name()) })
+	})
 	if err != nil {
 		return err
 	}
@@ -91,7 +94,7 @@ func (r *runner) resume() error {
 			return err
 		}
 	}
-	return errors.Join(copyFrom(r.log.file, r.Resume.file(ConsoleLog)), r.resumePorts())
+	return errors.Join(copyFrom(r.log, r.Resume.file(ConsoleLog)), r.resumePorts())
 }
 
 func copyFrom(w io.Writer, path string) error {

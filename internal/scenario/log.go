@@ -26,7 +26,7 @@ const (
 // consoleLog is uart.log: the guest's bytes as they came, but for secrets.
 type consoleLog struct {
 	file   *os.File
-	masked io.WriteCloser
+	masked *evidence.MaskWriter
 	masker *evidence.Masker
 }
 

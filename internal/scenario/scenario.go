@@ -76,7 +76,7 @@ func (s *Scenario) Sources() []result.InputFile {
 }
 
 // Masker hides the values of the scenario's secret variables.
-func (s *Scenario) Masker() *evidence.Masker { return evidence.NewMasker(s.Variables) }
+func (s *Scenario) Masker() *evidence.Masker { return evidence.NewMasker(s.Variables).AcrossLines() }
 
 // Check refuses a scenario that the target cannot run in full.
 func (s *Scenario) Check(t Target) error {

@@ -66,7 +66,7 @@ func Suggest(word string, valid []string) string {
 	// Of words equally near, one of the same length is likelier: two letters were swapped.
 	stretch := func(v string) int { return max(len(v)-len(word), len(word)-len(v)) }
 	nearest := slices.MinFunc(valid, func(a, b string) int { return cmp.Or(distance(a)-distance(b), stretch(a)-stretch(b)) })
-	if distance(nearest) <= max(2, len(word)/3) || len(valid) > mostListed {
+	if distance(nearest) <= min(len(word)-1, max(2, len(word)/3)) || len(valid) > mostListed {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}
 	return "; expected one of: " + strings.Join(valid, ", ")

@@ -163,7 +163,7 @@ func checkImage(hw hardware.QEMU, spec machine.Spec, role machine.Role, img *ima
 	for _, segment := range img.Segments {
 		if !slices.ContainsFunc(hw.Loadable, func(r hardware.Range) bool { return r.Holds(segment.Address, segment.Size) }) {
 			last := hw.Loadable[len(hw.Loadable)-1]
-			return fmt.Errorf("its segment at %#x-%#x lies outside the board's memory; %s is at %#x-%#x",
+			return fmt.Errorf("its segment at %#x-%#x lies outside the board's memory; %s is at %#x-%#x, so link it there or give a raw image",
 				segment.Address, segment.Address+segment.Size-1, last.Name, last.Address, last.End()-1)
 		}
 	}

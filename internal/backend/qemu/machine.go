@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/voln-vp/voln-vp/internal/image"
 	"github.com/voln-vp/voln-vp/internal/machine"
 	"github.com/voln-vp/voln-vp/internal/proc"
 	"github.com/voln-vp/voln-vp/internal/result"
@@ -20,6 +21,7 @@ type Machine struct {
 	process    *proc.Process
 	streams    streams
 	stderr     proc.Tail
+	arch       image.Arch
 	overlay    string
 	gdbAddress string
 	recorder   *recorder // nil unless coverage is on

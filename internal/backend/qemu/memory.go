@@ -7,24 +7,41 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/voln-vp/voln-vp/internal/image"
 	"github.com/voln-vp/voln-vp/internal/result"
 )
 
-// Read32 implements machine.MemoryReader.
+// privatePeripherals is where a Cortex-M has registers of its own, off the system bus.
+const privatePeripherals = 0xe000_0000
+
+// Read32 implements machine.MemoryReader. Only the human monitor can do this:
+// QMP dumps memory to a file, and takes a hole for data.
 func (m *Machine) Read32(ctx context.Context, address uint64) (uint32, error) {
-	// QMP can only dump memory to a file, and then takes a hole for zeros.
-	for _, examine := range []string{"x", "xp"} {
-		var reply string
-		err := m.call(ctx, "human-monitor-command", arguments{"command-line": fmt.Sprintf("%s /1wx %#x", examine, address)}, &reply)
-		if errors.Is(err, errExited) {
-			return 0, result.Errorf(result.CheckFailed, "the guest has exited, and its memory is gone")
-		} else if err != nil {
-			return 0, err
+	var failure error
+	ask := func(command string, address uint64) (reply string) {
+		if failure == nil {
+			failure = m.call(ctx, "human-monitor-command", arguments{"command-line": fmt.Sprintf("%s %#x", command, address)}, &reply)
 		}
-		_, text, _ := strings.Cut(reply, ": ")
-		if word, err := strconv.ParseUint(strings.TrimSpace(text), 0, 32); err == nil {
-			return uint32(word), nil
-		}
+		return reply
 	}
-	return 0, result.Errorf(result.CheckFailed, "there is no memory at %#x", address)
+	examine, physical := "xp /1wx", address
+	if mapped, ok := numberAfterColon(ask("gva2gpa", address)); ok {
+		examine, physical = "x /1wx", mapped
+	}
+	isHole := strings.Contains(ask("gpa2hva", physical), "No memory") && (m.arch != image.ARM || physical>>20 != privatePeripherals>>20)
+	word, ok := numberAfterColon(ask(examine, address))
+	switch {
+	case errors.Is(failure, errExited):
+		return 0, result.Errorf(result.CheckFailed, "the guest has exited, and its memory is gone")
+	case failure == nil && (isHole || !ok):
+		return 0, result.Errorf(result.CheckFailed, "there is no memory at %#x", address)
+	default:
+		return uint32(word), failure
+	}
+}
+
+func numberAfterColon(reply string) (uint64, bool) {
+	_, text, _ := strings.Cut(reply, ": ")
+	number, err := strconv.ParseUint(strings.TrimSpace(text), 0, 64)
+	return number, err == nil
 }

@@ -19,7 +19,7 @@ func start(ctx context.Context, l launch) (_ *Machine, err error) {
 		return nil, err
 	}
 	m := &Machine{
-		overlay: l.overlay,
+		arch: l.hw.Arch, overlay: l.overlay,
 		// Without one of these, only QEMU itself can end with a code other than 0.
 		guestSetsCode: l.spec.Semihosting || l.hw.Arch == image.RISCV64 || len(l.spec.Args)+len(l.hw.Args) > 0,
 		// Reading the instruction clock would resume a guest that the debugger holds.
