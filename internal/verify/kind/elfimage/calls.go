@@ -151,7 +151,7 @@ func (c *callGraph) walk(roots []symbol) (problem string, notes []result.Note) {
 			problems = append(problems, v.chain()+" is not a function of the image, so what it calls is unknown")
 		case beyond != nil:
 			for _, target := range beyond {
-				queue = append(queue, &visit{address: target.start, caller: v})
+				queue = append(queue, &visit{address: target, caller: v})
 			}
 		default:
 			for _, in := range c.code[from:to] {
@@ -195,25 +195,4 @@ func (c *callGraph) indirect(f symbol, in isa.Instruction) (note result.Note, re
 		}
 	}
 	return note, false
-}
-
-// veneerTargets returns the functions that f may stand for, if f is the stub
-// that a linker makes for a call out of range. A direct call from RAM to flash
-// is nearly always one, and the stub itself lies in RAM.
-func (c *callGraph) veneerTargets(f symbol) (targets []symbol) {
-	name, ok := strings.CutPrefix(f.name, "__")
-	if !ok {
-		return nil
-	}
-	if _, lld, isThunk := strings.Cut(name, "Thunk_"); isThunk {
-		name = lld
-	} else if name, ok = strings.CutSuffix(name, "_veneer"); !ok {
-		return nil
-	}
-	for _, s := range c.program.symbols {
-		if s.name == name && s.defined {
-			targets = append(targets, s)
-		}
-	}
-	return targets
 }
