@@ -116,6 +116,17 @@ func Replace(path string, write func(io.Writer) error) error {
 	return nil
 }
 
+// CopyTo writes a file's content to w.
+func CopyTo(w io.Writer, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(w, file)
+	return err
+}
+
 // WriteJSON replaces path with v as EncodeJSON writes it.
 func WriteJSON(path string, v any) error {
 	return Replace(path, func(w io.Writer) error { return EncodeJSON(w, v) })

@@ -53,7 +53,7 @@ type Signals interface {
 	// Watch starts a new Observation of a signal, in place of any other.
 	// When the condition is met, and again when it breaks, a Flip event follows.
 	Watch(ctx context.Context, signal int, c trace.Condition) error
-	// Observation returns what has been seen since Watch.
+	// Observation returns what has been seen since Watch, with an error too if it can.
 	Observation(ctx context.Context) (Observation, error)
 	// Unwatch ends the observation.
 	Unwatch()

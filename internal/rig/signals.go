@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/voln-vp/voln-vp/internal/evidence"
 	"github.com/voln-vp/voln-vp/internal/machine"
 	"github.com/voln-vp/voln-vp/internal/trace"
 	"github.com/voln-vp/voln-vp/model/rp1"
@@ -102,10 +102,11 @@ func (s *Signals) Watch(ctx context.Context, signal int, c trace.Condition) erro
 
 // Observation implements [machine.Signals].
 func (s *Signals) Observation(ctx context.Context) (machine.Observation, error) {
-	if err := s.do(ctx, func() error { return nil }); err != nil {
+	err := s.do(ctx, func() error { return nil })
+	if _, broken := errors.AsType[*Fault](err); broken {
 		return machine.Observation{}, err // A model that hangs may still be using the watch.
 	}
-	return s.watch.observation(), nil
+	return s.watch.observation(), err
 }
 
 // Unwatch implements [machine.Signals].
@@ -132,7 +133,7 @@ func (s *Signals) Save(dir string) error {
 
 // Restore takes up what Save wrote, after [Rig.Restore]. The directory must outlive the rig.
 func (s *Signals) Restore(dir string) error {
-	if err := copyInto(s.waveform.spool, filepath.Join(dir, spoolFile)); err != nil {
+	if err := evidence.CopyTo(s.waveform.spool, filepath.Join(dir, spoolFile)); err != nil {
 		return err
 	}
 	return s.stimulus.resume(func(n int) string { return replayFile(dir, n) })
@@ -150,15 +151,5 @@ func copyFile(to, from string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(copyInto(file, from), file.Close())
-}
-
-func copyInto(w io.Writer, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, err = io.Copy(w, file)
-	return err
+	return errors.Join(evidence.CopyTo(file, from), file.Close())
 }

@@ -27,5 +27,5 @@ func (s Session) Attend(ctx context.Context) error {
 	}
 	r.Record.GuestTime = r.Machine.Now()
 	r.recordTrips()
-	return cmp.Or(r.trouble(), r.log.Close(), err)
+	return cmp.Or(r.trouble(), r.log.Close(), r.closePorts(), err)
 }

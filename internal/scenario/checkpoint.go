@@ -47,7 +47,7 @@ func (r *runner) save() error {
 		return err
 	}
 	err := evidence.Replace(r.Save.file(ConsoleLog), func(w io.Writer) error {
-		if err := copyFrom(w, r.log.file.Name()); err != nil {
+		if err := evidence.CopyTo(w, r.log.file.Name()); err != nil {
 			return err
 		}
 		_, err := w.Write(r.log.masked.Held())
@@ -94,15 +94,5 @@ func (r *runner) resume() error {
 			return err
 		}
 	}
-	return errors.Join(copyFrom(r.log, r.Resume.file(ConsoleLog)), r.resumePorts())
-}
-
-func copyFrom(w io.Writer, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, err = io.Copy(w, file)
-	return err
+	return errors.Join(evidence.CopyTo(r.log, r.Resume.file(ConsoleLog)), r.resumePorts())
 }

@@ -154,7 +154,7 @@ func (r *runner) closePorts() (err error) {
 func (r *runner) savePorts() (err error) {
 	for p, log := range r.portLogs {
 		err = errors.Join(err, log.masked.Close(), evidence.Replace(r.Save.file(p.logName()), func(w io.Writer) error {
-			return copyFrom(w, log.file.Name())
+			return evidence.CopyTo(w, log.file.Name())
 		}))
 	}
 	return err
@@ -169,7 +169,7 @@ func (r *runner) resumePorts() error {
 		if err != nil {
 			return err
 		}
-		if err := copyFrom(log.file, r.Resume.file(p.logName())); err != nil {
+		if err := evidence.CopyTo(log.file, r.Resume.file(p.logName())); err != nil {
 			return err
 		}
 	}

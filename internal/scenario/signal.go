@@ -168,6 +168,7 @@ func (w *watch) follow(until time.Duration, done func() bool) error {
 func (w *watch) look() error {
 	seen, err := w.signals().Observation(w.ctx)
 	if len(seen.Changes) == 0 {
+		w.Changes = nil // What was seen earlier may no longer be the whole story.
 		return err
 	}
 	if w.seen, w.Changes = seen, seen.Changes; seen.Met != machine.Forever {

@@ -81,7 +81,7 @@ func (m *rigMachine) Run(_ context.Context, until time.Duration, observe machine
 			m.now, m.stops = max(m.now, timer), m.stops+1
 			m.Fail(m.rig.Advance(m.now))
 		case until == machine.Forever:
-			return result.Errorf(result.Watchdog, "the watchdog fired")
+			m.Fail(result.Errorf(result.Watchdog, "the watchdog fired"))
 		default:
 			m.now = max(m.now, until)
 			return nil
@@ -103,7 +103,12 @@ func (m *rigMachine) Emit(e machine.Event) {
 	m.events = append(m.events, e)
 }
 
-func (m *rigMachine) AtRest(_ context.Context, f func(time.Duration) error) error { return f(m.now) }
+func (m *rigMachine) AtRest(_ context.Context, f func(time.Duration) error) error {
+	if m.failure != nil {
+		return m.failure
+	}
+	return f(m.now)
+}
 
 // rigRun is what a scenario left behind.
 type rigRun struct {

@@ -35,6 +35,7 @@ func TestSignalExpectations(t *testing.T) {
 		{pulseGuest(), "expect gpio17 == 1 for 1us", 1, "add `within` to wait for it; gpio17 was 0$"},
 		{pulseGuest(), "wait 3ms\nexpect gpio17 == 1 within 1s", 1, "not seen within 1s of guest time; gpio17 stayed 0$"},
 		{pulseGuest(), "wait 3ms\nexpect gpio17 == 1", 124, "the watchdog fired; gpio17 was 0$"},
+		{pulseGuest(), "expect gpio17 == z", 124, "the watchdog fired; gpio17 was 0, then 1 at +1.5ms, 0 at +2.5ms$"},
 		{pulseGuest(), "inject gpio17 1\nexpect gpio17 == 1 within 1ms", 1, "gpio17 was x, then 1 at +1.5ms$"},
 		{pulseGuest(), "wire gpio17 gpio4\nexpect gpio4 == 1 within 1500us", 0, ""},
 		{pulseGuest(), "wait 2ms\nreset\nexpect gpio17 == z for 100us", 0, ""},
@@ -47,6 +48,7 @@ func TestSignalExpectations(t *testing.T) {
 		{pwm[2:], "expect pwm0.ch0.duty >= 0% within 1ms", 1, "stayed no value$"},
 
 		{pwm, "expect pwm0.ch0.duty == 20% within 0 for 1s\nexpect pwm0.ch0.period == 1 us\nexpect pwm0.ch0.frequency == 1.01MHz +- 1%", 0, ""},
+		{pwm, "expect pwm0.ch0.duty == 21 % +- 1 % within 0", 0, ""},
 		{pwm, "expect pwm0.ch0.duty >= 50% within 1ms", 1, "pwm0.ch0.duty stayed 20%$"},
 		{pwm, "wait 10us\nexpect gpio12 == 0 within 200ns for 800ns", 0, ""},
 		{pwm, "wait 10us\nexpect gpio12 == 0 within 1us for 1us", 1, "it held for only 800ns; gpio12 was 1, then 0 at +200ns, 1 at +1µs$"},

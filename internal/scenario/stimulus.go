@@ -45,8 +45,10 @@ func (st *statement) signalValue(following ...string) (template, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Each clause that may follow is two words, so an odd one out is the unit.
-	if len(st.tokens)%2 == 1 && !slices.Contains(following, strings.ToLower(st.tokens[0].text)) {
+	endsValue := func(i int) bool {
+		return i == len(st.tokens) || slices.Contains(following, strings.ToLower(st.tokens[i].text))
+	}
+	if !endsValue(0) && endsValue(1) {
 		t.text += " " + st.tokens[0].text
 		st.tokens = st.tokens[1:]
 	}
@@ -165,14 +167,16 @@ func (rp *replay) run(r *runner, record *result.Step) error {
 	if r.Over {
 		return errGuestIsOver
 	}
-	summary, err := rp.summary(rp.path, r.Plan.Header.Signals)
+	// The user's file may have changed between the check and the making of the copy.
+	pinned := cmp.Or(r.Pinned[rp.path], rp.path)
+	summary, err := rp.summary(pinned, r.Plan.Header.Signals)
 	if err != nil {
 		return result.Errorf(result.BadInput, "%w", err)
 	}
 	now := r.Machine.Now()
 	record.Signal = &result.SignalStep{Action: result.Replay, Start: now + summary.First, Until: now + summary.Last, Samples: summary.Samples}
 	record.Observed = fmt.Sprintf("%d samples over %v", summary.Samples, summary.Last)
-	return r.signals().Replay(r.ctx, r.pinned(rp.path), rp.into)
+	return r.signals().Replay(r.ctx, pinned, rp.into)
 }
 
 // waitReplay is `wait replay`.
@@ -225,6 +229,3 @@ func (r *runner) noteUnplayed() {
 		}
 	}
 }
-
-// pinned returns the private copy of a trace, whose hash is on record.
-func (r *runner) pinned(path string) string { return cmp.Or(r.Pinned[path], path) }
