@@ -100,15 +100,17 @@ func Home(root string) (string, error) {
 	return home, os.WriteFile(ignore, []byte("*\n"), 0o666)
 }
 
-// Replace gives path what write writes, whole or not at all, and durably.
+// Replace gives path what write writes, whole or not at all. It does not wait
+// for the disk, which would take longer than a small run: a host that loses
+// power can lose the file, and a lost file is no pass.
 func Replace(path string, write func(io.Writer) error) error {
 	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666))
 	if err != nil {
 		return textfile.PathError(path, err)
 	}
 	defer pending.Cleanup()
-	if err = write(pending); err == nil {
-		err = pending.CloseAtomicallyReplace()
+	if err = errors.Join(write(pending), pending.Close()); err == nil {
+		err = os.Rename(pending.Name(), path)
 	}
 	if err != nil {
 		return textfile.PathError(path, err)

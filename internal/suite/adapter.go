@@ -76,8 +76,8 @@ func (s *Selection) adapterCall() (adapter.Call, error) {
 	set("APPEND", o.Flags.Append)
 	set("ARTIFACT_DIR", o.Artifacts)
 	set("SEMIHOSTING", string(o.Flags.Semihosting))
-	if o.Flags.Timeout != 0 {
-		set("TIMEOUT", strconv.FormatFloat(o.Flags.Timeout.Seconds(), 'f', -1, 64))
+	if timeout := o.Flags.Over(s.env.settings).Timeout; timeout != 0 {
+		set("TIMEOUT", strconv.FormatFloat(timeout.Seconds(), 'f', -1, 64))
 	}
 	if o.Flags.Strict == scenario.On {
 		set("STRICT_MMIO", "1")
