@@ -104,6 +104,9 @@ func Home(root string) (string, error) {
 // for the disk, which would take longer than a small run: a host that loses
 // power can lose the file, and a lost file is no pass.
 func Replace(path string, write func(io.Writer) error) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return textfile.PathError(path, errors.New("is not a regular file"))
+	}
 	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666))
 	if err != nil {
 		return textfile.PathError(path, err)

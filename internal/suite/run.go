@@ -1,17 +1,20 @@
 package suite
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/voln-vp/voln-vp/internal/evidence"
 	"github.com/voln-vp/voln-vp/internal/report"
 	"github.com/voln-vp/voln-vp/internal/result"
+	"github.com/voln-vp/voln-vp/internal/textfile"
 )
 
 // workDir holds, within the run directory, what is not evidence. It is removed at the end.
@@ -21,6 +24,9 @@ const workDir = ".work"
 // could not be kept; the verdict on what ran is in the result.
 func Run(ctx context.Context, options Options, backends *Backends) (*result.Run, error) {
 	if err := options.Coverage.clear(); err != nil {
+		return nil, err
+	}
+	if err := checkJUnitPath(options.JUnit); err != nil {
 		return nil, err
 	}
 	s, err := Select(ctx, options)
@@ -146,6 +152,23 @@ func (e *execution) writeEvidence() error {
 		return err
 	}
 	return errors.Join(err, evidence.WriteJSON(filepath.Join(e.dir, result.RunFile), e.result))
+}
+
+// checkJUnitPath keeps `--junit a.scenario b.scenario`, with the name forgotten, from destroying a file.
+func checkJUnitPath(path string) error {
+	if evidence.CheckInput(path) != nil {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	start, err := io.ReadAll(io.LimitReader(textfile.NewReader(file), 256))
+	if err == nil && !strings.EqualFold(filepath.Ext(path), ".xml") && !bytes.HasPrefix(bytes.TrimSpace(start), []byte("<")) {
+		err = result.Errorf(result.BadInput, "--junit would replace %s, which is not a report; name another file", path)
+	}
+	return err
 }
 
 func writeJUnit(path string, run *result.Run) error {

@@ -36,6 +36,9 @@ func stampAll(paths []string) stamps {
 // Watch runs the selection, and then again whatever a changed file affects,
 // until ctx ends. It passes each run, or the reason why there was none, to done.
 func Watch(ctx context.Context, options Options, backends *Backends, done func(*result.Run, error)) error {
+	if err := checkJUnitPath(options.JUnit); err != nil {
+		return err
+	}
 	ranWith := map[string]stamps{} // for each scenario that has run, its files as they were
 	var watched []string
 	for first := true; ; first = false {
