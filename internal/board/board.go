@@ -55,7 +55,7 @@ func parseBoard(file textfile.TOML, name, dir string) (*Board, error) {
 			b.DefaultBackend, strings.Join(b.Backends, ", "))
 	}
 	b.Machine.AdoptHandWrittenPlatform()
-	return b, b.Machine.Check(nil)
+	return b, b.Machine.Check()
 }
 
 // isDocumentation reports whether key lies in a table other than [machine].

@@ -10,6 +10,7 @@ import (
 	"github.com/voln-vp/voln-vp/internal/hardware"
 	"github.com/voln-vp/voln-vp/internal/render"
 	"github.com/voln-vp/voln-vp/internal/result"
+	"github.com/voln-vp/voln-vp/internal/suite"
 )
 
 func newBoardCommand(a *app) *cobra.Command {
@@ -80,14 +81,26 @@ func newBoardCheckCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:     "check BOARD",
 		Short:   "Look for overlaps, interrupt clashes, unknown models and aliases of RAM",
+		Long: "Look for overlaps, interrupt clashes, unknown models and aliases of RAM.\n" +
+			"Then build the board, with no guest, in each of its emulators that is installed.",
 		Example: "  voln-vp board check my-board",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			b, _, err := projectBoard(args[0])
 			if err != nil {
 				return err
 			}
+			check, err := suite.CheckBoard(cmd.Context(), b)
+			if err != nil {
+				return err
+			}
 			fmt.Fprintf(a.out(), "PASS: %s\n", b.Name)
-			return nil
+			for _, line := range check.Checked {
+				fmt.Fprintln(a.out(), "  checked:", line)
+			}
+			for _, line := range check.NotChecked {
+				fmt.Fprintln(a.out(), "  not checked:", line)
+			}
+			return a.document(check)
 		},
 	}
 }

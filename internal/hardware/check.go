@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/voln-vp/voln-vp/internal/image"
-	"github.com/voln-vp/voln-vp/internal/textfile"
 )
 
 // Limits on a description, which keep checking it quick.
@@ -17,11 +16,6 @@ const (
 	maxRegions  = 4096
 	maxProblems = 20
 )
-
-// Problems lists what is wrong with a description, each as FILE:LINE: cause.
-type Problems []string
-
-func (p Problems) Error() string { return strings.Join(p, "\n") }
 
 // key is the path of a TOML key below [machine].
 type key []string
@@ -32,35 +26,22 @@ func element(table string, index int) key { return key{table, fmt.Sprint(index)}
 
 type checker struct {
 	*Machine
-	models   []string
-	problems Problems
+	problems []error
 }
 
-// Check returns the description's Problems, if it has any. models are the
-// names of the built-in Go models; with none, names are not checked.
-func (m *Machine) Check(models []string) error {
-	c := checker{Machine: m, models: models}
+// Check returns what is wrong with the description, a FILE:LINE: cause to a
+// line. The names and properties of Go models are for their catalogue to check.
+func (m *Machine) Check() error {
+	c := checker{Machine: m}
 	for _, check := range []func(){c.cpu, c.controller, c.memory, c.devices, c.lines, c.overlaps, c.names, c.boot, c.options, c.allowances, c.platform} {
 		check()
 	}
-	if len(c.problems) > 0 {
-		return c.problems
-	}
-	return nil
-}
-
-// ProblemsOf returns the lines of an error from Check, or the one of any other error.
-func ProblemsOf(err error) Problems {
-	if problems, ok := errors.AsType[Problems](err); ok || err == nil {
-		return problems
-	}
-	return Problems{err.Error()}
+	return errors.Join(c.problems...)
 }
 
 func (c *checker) failf(at key, format string, args ...any) {
 	if len(c.problems) < maxProblems {
-		file := textfile.TOML{Name: c.Source.File, Text: c.Source.Text}
-		c.problems = append(c.problems, file.Errorf(key{"machine"}.with(at...), format, args...).Error())
+		c.problems = append(c.problems, c.Source.toml().Errorf(key{"machine"}.with(at...), format, args...))
 	}
 }
 

@@ -25,8 +25,6 @@ func (c *checker) implementation(at key, d Device) bool {
 	case len(given) != 1:
 		c.failf(at, "device %s needs exactly one of model, program, renode and python", d.Name)
 		return false
-	case d.Model != "" && len(c.models) > 0 && !slices.Contains(c.models, d.Model):
-		c.failf(at.with("model"), "unknown model %q%s", d.Model, textfile.Suggest(d.Model, c.models))
 	case d.Renode != "" && !allIdentifiers(strings.Split(d.Renode, ".")):
 		c.failf(at.with("renode"), `%q is not the name of a class, such as "UART.PL011"`, d.Renode)
 	case d.CSharp != "" && d.Renode == "":

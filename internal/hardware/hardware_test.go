@@ -52,7 +52,7 @@ func decode(dir, text string) (*hardware.Machine, error) {
 	err := file.DecodeIgnoring(&board, func(key []string) bool { return key[0] != "machine" })
 	board.Machine.Source = hardware.Source{Board: "b", File: file.Name, Dir: dir, Text: file.Text}
 	if err == nil {
-		err = board.Machine.Check([]string{"ticker"})
+		err = board.Machine.Check()
 	}
 	return &board.Machine, err
 }
@@ -77,7 +77,6 @@ func TestEachProblemHasItsLine(t *testing.T) {
 		{`"2-3"`, `"1-3"`, ":25: interrupt 1 of timer clashes with that of uart"},
 		{`"2-3"`, `"31-32"`, ":25: device timer uses interrupt 32, but the controller's last is 31"},
 		{`"2-3"`, `"3-2"`, `:25: "3-2" is not an interrupt`},
-		{`"ticker"`, `"tickr"`, `:26: unknown model "tickr"; did you mean "ticker"`},
 		{`"16MiB"`, "\"16MiB\"\naliases = [0x8000_0000]", ":15: ram is RAM, and an alias"},
 		{`"16MiB"`, `"16MB"`, `:14: "16MB" is not a size`},
 		{`"16MiB"`, `100`, ":14: memory ram needs"},
@@ -137,7 +136,7 @@ func TestOverlapIsFoundExactlyWhenRangesShareAnAddress(t *testing.T) {
 				shared, used[address] = shared || used[address], true
 			}
 		}
-		if err := m.Check(nil); (err != nil) != shared {
+		if err := m.Check(); (err != nil) != shared {
 			t.Fatalf("shared is %v, but Check gave %v", shared, err)
 		}
 	})
@@ -172,7 +171,7 @@ func TestBuiltInTreesCompileWithoutWarnings(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		m, _ := decode("", string(text)) // Its models are not this test's.
+		m := mustDecode(t, "", string(text))
 		source := testenv.Write(t, t.TempDir(), "b.dts", m.DeviceTree().Source())
 		if output, err := exec.Command(testenv.Tool(t, "dtc"), "-o", source+".dtb", source).CombinedOutput(); err != nil || len(output) > 0 {
 			t.Errorf("%s: %v\n%s", name, err, output)

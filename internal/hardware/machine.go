@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/voln-vp/voln-vp/internal/image"
+	"github.com/voln-vp/voln-vp/internal/textfile"
 )
 
 // Machine is the [machine] table.
@@ -43,6 +44,8 @@ type Source struct {
 	// Text is the whole of board.toml, for finding the line of a problem.
 	Text []byte
 }
+
+func (s Source) toml() textfile.TOML { return textfile.TOML{Name: s.File, Text: s.Text} }
 
 // Path resolves a path that board.toml gives.
 func (s Source) Path(name string) string {

@@ -130,3 +130,33 @@ func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
 }
+
+// SourceOf returns the FILE:LINE in board.toml from which a line of Platform comes.
+func (m *Machine) SourceOf(platformLine int) string {
+	lines := strings.Split(m.Platform(), "\n")
+	var entry, attribute string
+	for _, line := range lines[:max(0, min(platformLine, len(lines)))] {
+		name, _, _ := strings.Cut(strings.TrimSpace(line), ":")
+		if attribute = name; line != "" && line[0] != ' ' && line[0] != '}' {
+			entry, attribute = name, ""
+		}
+	}
+	at := key{"cpu"}
+	if strings.HasPrefix(entry, "using ") {
+		at = key{"renode", "platform"}
+	}
+	if i := slices.IndexFunc(m.Memory, func(bank Memory) bool { return bank.Name == entry }); i >= 0 {
+		at = element("memory", i)
+	}
+	if i := slices.IndexFunc(m.Devices, func(device Device) bool { return device.Name == entry }); i >= 0 {
+		switch at = element("device", i); {
+		case attribute == "":
+			at = at.with("renode")
+		case strings.Contains(attribute, "->"):
+			at = at.with("interrupts")
+		default:
+			at = at.with("properties", attribute)
+		}
+	}
+	return fmt.Sprintf("%s:%d", m.Source.File, m.Source.toml().Line(key{"machine"}.with(at...)...))
+}

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/voln-vp/voln-vp/internal/backend/qemu"
 	"github.com/voln-vp/voln-vp/internal/boot"
 	"github.com/voln-vp/voln-vp/internal/evidence"
 	"github.com/voln-vp/voln-vp/internal/hardware"
+	"github.com/voln-vp/voln-vp/internal/proc"
 	"github.com/voln-vp/voln-vp/internal/result"
 )
 
@@ -26,8 +28,6 @@ type Request struct {
 	Config hardware.Config
 	// Program and Root let Renode start voln-vp, in the project, to serve the Go models.
 	Program, Root string
-	// QEMU holds the command line for each architecture.
-	QEMU map[string]string
 }
 
 // file is a derived file, by its name in the output directory.
@@ -99,10 +99,10 @@ func (r Request) files() ([]file, error) {
 		}
 		files = append(files, textFile(name+".dts", tree.Source()), textFile(name+".dtb", string(blob)))
 	}
-	for _, qemu := range m.QEMU {
-		if command, planned := r.QEMU[string(qemu.Arch)]; planned {
-			files = append(files, textFile(fmt.Sprintf("qemu-%s.txt", qemu.Arch), command+"\n"))
-		}
+	for _, hw := range m.QEMU {
+		script := "#!/bin/sh\n# The board in QEMU on its own. Add -kernel FILE and any other arguments.\n" +
+			"exec " + proc.Quote(qemu.Standalone(hw)) + " \"$@\"\n"
+		files = append(files, textFile(fmt.Sprintf("qemu-%s.sh", hw.Arch), script))
 	}
 	if !m.HasPlatform() {
 		return files, nil

@@ -25,17 +25,35 @@ type launch struct {
 	overlay string
 }
 
+// machineArgs builds the board, up to the serial port that is its console.
+func machineArgs(hw hardware.QEMU) []string {
+	args := []string{program(hw), "-no-user-config", "-accel", "tcg", "-display", "none", "-monitor", "none", "-nic", "none"}
+	if hw.Machine != "" {
+		args = append(args, "-machine", hw.Machine)
+	}
+	if hw.CPU != "" {
+		args = append(args, "-cpu", hw.CPU)
+	}
+	if hw.Memory != 0 {
+		args = append(args, "-m", fmt.Sprintf("%dM", hw.Memory>>20))
+	}
+	for range hw.Serial {
+		args = append(args, "-serial", "null")
+	}
+	return args
+}
+
+// Standalone returns the command that runs the board on a terminal, without voln-vp.
+func Standalone(hw hardware.QEMU) []string {
+	return append(append(machineArgs(hw), "-serial", "stdio"), hw.Args...)
+}
+
 func (l launch) command() []string {
-	args := []string{program(l.hw), "-no-user-config", "-accel", "tcg", "-display", "none", "-monitor", "none", "-nic", "none"}
+	args := machineArgs(l.hw)
 	add := func(flag, value string) {
 		if value != "" {
 			args = append(args, flag, value)
 		}
-	}
-	add("-machine", l.hw.Machine)
-	add("-cpu", l.hw.CPU)
-	if l.hw.Memory != 0 {
-		add("-m", fmt.Sprintf("%dM", l.hw.Memory>>20))
 	}
 
 	// The guest waits for QMP, and stands still at a reset or power-off until its console is read.
@@ -43,9 +61,6 @@ func (l launch) command() []string {
 	add("-chardev", fmt.Sprintf("socket,id=qmp,fd=%d", qmpDescriptor))
 	add("-mon", "chardev=qmp,mode=control")
 	add("-chardev", "stdio,id=console,signal=off")
-	for range l.hw.Serial {
-		add("-serial", "null")
-	}
 	add("-serial", "chardev:console")
 
 	in := l.spec.Inputs

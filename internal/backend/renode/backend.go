@@ -45,13 +45,20 @@ func (b *Backend) Plan(spec machine.Spec) (machine.Plan, error) {
 	})
 }
 
-func planBoot(spec machine.Spec) (hardware.Config, *boot.Handoff, error) {
-	board := &spec.Board.Machine
+func checkBoard(board *hardware.Machine) error {
 	if !board.HasPlatform() {
-		return nil, nil, result.Errorf(result.Unresolved, "%s describes no machine for Renode: add [machine.cpu], or a platform under [machine.renode]", board.Source.File)
+		return result.Errorf(result.Unresolved, "%s describes no machine for Renode: add [machine.cpu], or a platform under [machine.renode]", board.Source.File)
 	}
 	if err := rig.Check(board); err != nil {
-		return nil, nil, result.Errorf(result.Unresolved, "%w", err)
+		return result.Errorf(result.Unresolved, "%w", err)
+	}
+	return nil
+}
+
+func planBoot(spec machine.Spec) (hardware.Config, *boot.Handoff, error) {
+	board := &spec.Board.Machine
+	if err := checkBoard(board); err != nil {
+		return nil, nil, err
 	}
 	config, err := board.Configure(spec.Config)
 	if err != nil {
@@ -95,6 +102,10 @@ func (b *Backend) Start(ctx context.Context, spec machine.Spec, place machine.Pl
 	if err != nil {
 		return nil, err
 	}
+	return b.start(ctx, spec, place, config, handoff)
+}
+
+func (b *Backend) start(ctx context.Context, spec machine.Spec, place machine.Place, config hardware.Config, handoff *boot.Handoff) (machine.Machine, error) {
 	w, err := b.pool.take(ctx, spec.Board.Name, spec.Args)
 	if err != nil {
 		return nil, err

@@ -94,7 +94,7 @@ func (m *Machine) load(searchPath []string) error {
 	text := link.Text(append([]string{m.spec.Board.Machine.Platform()}, searchPath...)...)
 	_, err := m.call(link.Message{Op: link.Load, A: bit(m.spec.GDB), Data: text})
 	if isRefusal(err) {
-		return result.Errorf(result.Unresolved, "Renode cannot load board %s: %s", m.spec.Board.Name, strings.TrimSpace(err.Error()))
+		return platformError(&m.spec.Board.Machine, err)
 	}
 	if err != nil {
 		return err
