@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/voln-vp/voln-vp/internal/backend/qemu"
@@ -42,9 +43,7 @@ func CheckBoard(ctx context.Context, b *board.Board) (*BoardCheck, error) {
 		case board.QEMU:
 			err = check.inQEMU(ctx, b)
 		case board.Renode:
-			backend := renode.New()
-			err = check.build("Renode", func(place machine.Place) (machine.Machine, error) { return backend.StartEmpty(ctx, b, place) })
-			err = errors.Join(err, backend.Close())
+			err = check.note("Renode", buildInRenode(ctx, b))
 		default:
 			check.NotChecked = append(check.NotChecked, "backend "+name+", whose adapter owns its files")
 		}
@@ -57,35 +56,45 @@ func CheckBoard(ctx context.Context, b *board.Board) (*BoardCheck, error) {
 
 func (c *BoardCheck) inQEMU(ctx context.Context, b *board.Board) error {
 	if len(b.Machine.QEMU) == 0 {
-		return &result.Error{Cause: result.Unresolved, Err: b.File.Errorf([]string{"backends"},
-			"board %s lists backend qemu, but describes no machine for it; add a [[machine.qemu]] table", b.Name)}
+		return result.Errorf(result.Unresolved, "%w", b.File.Errorf([]string{"backends"},
+			"board %s lists backend qemu, but describes no machine for it; add a [[machine.qemu]] table", b.Name))
 	}
-	for _, hw := range b.Machine.QEMU {
-		err := c.build("QEMU for "+string(hw.Arch), func(place machine.Place) (machine.Machine, error) {
-			return qemu.New().Start(ctx, machine.Spec{Board: b, Arch: string(hw.Arch)}, place)
-		})
-		if err != nil {
+	for i, hw := range b.Machine.QEMU {
+		refusal, err := qemu.TryMachine(ctx, hw)
+		if refusal != "" {
+			return result.Errorf(result.Unresolved, "%w", b.File.Errorf([]string{"machine", "qemu", strconv.Itoa(i)}, "QEMU cannot build board %s: %s", b.Name, refusal))
+		}
+		if err := c.note("QEMU for "+string(hw.Arch), err); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// build starts a machine and ends it, in a directory that is not kept.
-func (c *BoardCheck) build(emulator string, start func(machine.Place) (machine.Machine, error)) error {
+func buildInRenode(ctx context.Context, b *board.Board) (err error) {
 	dir, err := os.MkdirTemp("", "voln-vp-board-*")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	m, err := start(machine.Place{Dir: dir, Scratch: dir, Log: io.Discard})
-	switch {
-	case result.CauseOf(err) == result.MissingTool:
-		c.NotChecked = append(c.NotChecked, fmt.Sprintf("the machine in %s: %v", emulator, err))
-		return nil
-	case err != nil:
+	backend := renode.New()
+	defer func() { err = errors.Join(err, backend.Close()) }()
+	m, err := backend.StartEmpty(ctx, b, machine.Place{Dir: dir, Scratch: dir, Log: io.Discard})
+	if err != nil {
 		return err
 	}
-	c.Checked = append(c.Checked, "the machine builds in "+emulator)
 	return m.Close()
+}
+
+// note records how building in an emulator went. One that is not installed is no fault of the board.
+func (c *BoardCheck) note(emulator string, err error) error {
+	switch {
+	case err == nil:
+		c.Checked = append(c.Checked, "the machine builds in "+emulator)
+	case result.CauseOf(err) == result.MissingTool:
+		c.NotChecked = append(c.NotChecked, fmt.Sprintf("the machine in %s: %v", emulator, err))
+	default:
+		return err
+	}
+	return nil
 }
