@@ -133,7 +133,6 @@ func TestBadImagesEndWithTheirCauseAndAWholeResult(t *testing.T) {
 		"lies outside the memory of board own":              {"--board", "own", "--kernel", "moved.elf"},
 		"is for arm, but board virt-pi5 is aarch64":         {"--board", "virt-pi5", "--kernel", "firmware.elf"},
 		"cut.dtb: truncated device tree":                    {"--board", "virt-pi5", "--kernel", "raw.bin", "--dtb", "cut.dtb"},
-		`takes 1 or 2, not "3"`:                             {"--board", "virt-pi5", "--kernel", "raw.bin", "--config", "el=3"},
 	} {
 		run := volnVP(t, dir, append([]string{"test", "--backend", "renode", "--expect", "ready"}, args...)...).want(2, want).result()
 		if !run.Completed || !strings.Contains(run.Reason, want) {

@@ -60,13 +60,24 @@ func (s Segment) span() hardware.Range {
 	return hardware.Range{Name: s.Name, Address: s.Address, Size: hardware.Size(s.Size)}
 }
 
+// Refusal is the error for files that the board's firmware cannot boot. It names the file.
+type Refusal struct{ error }
+
 // Plan works out the hand-off on a machine that has passed its Check. Every
-// error is about the inputs, and names the file.
+// error is about the inputs.
 func Plan(m *hardware.Machine, in Inputs, config hardware.Config) (*Handoff, error) {
 	path, err := mainImage(m, in)
 	if err != nil {
 		return nil, err
 	}
+	h, err := handOver(m, path, in, config)
+	if err != nil {
+		return nil, Refusal{err}
+	}
+	return h, nil
+}
+
+func handOver(m *hardware.Machine, path string, in Inputs, config hardware.Config) (*Handoff, error) {
 	guest, err := load(m, path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

@@ -24,11 +24,11 @@ type guest struct {
 	vectorTable *uint64
 }
 
-// Fits reports why the image at path cannot start on the machine, if it cannot.
+// Fits returns a [Refusal] if the image at path cannot start on the machine.
 // It is for emulators that load images themselves.
 func Fits(m *hardware.Machine, path string) error {
 	if _, err := load(m, path); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return Refusal{fmt.Errorf("%s: %w", path, err)}
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/voln-vp/voln-vp/internal/board"
+	"github.com/voln-vp/voln-vp/internal/boot"
 	"github.com/voln-vp/voln-vp/internal/evidence"
 	"github.com/voln-vp/voln-vp/internal/machine"
 	"github.com/voln-vp/voln-vp/internal/result"
@@ -29,6 +31,7 @@ type job struct {
 	scenario *scenario.Scenario // with the flags and the environment applied
 	target   scenario.Target
 	backend  machine.Backend
+	refusal  error // why the board cannot boot the images
 	// from runs first, and leaves the checkpoint that this job starts from.
 	from       *job
 	dependants []*job
@@ -101,6 +104,9 @@ func (s *Selection) checkJob(j *job, backends *Backends) error {
 		return locate(err, "kernel", o.Flags.Inputs[machine.Kernel] != "")
 	}
 	if j.target.Plan, err = j.backend.Plan(j.target.Spec); err != nil && !s.isBareDryRun(j, err) {
+		if errors.As(err, new(boot.Refusal)) {
+			j.refusal = locate(err, "", true)
+		}
 		return locate(err, "", true)
 	}
 	j.target.Spec = j.target.Spec.With(j.target.Plan.Implied)

@@ -71,13 +71,11 @@ func (s *Selection) run(ctx context.Context, backends *Backends) (*result.Run, e
 	}
 	jobs, err := s.check(backends)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, s.recordRefusals())
 	}
-	dir := &evidence.Dir{Path: s.options.Dir, ID: evidence.NewID(s.options.Verb)}
-	if dir.Path == "" {
-		if dir, err = evidence.Create(s.options.Root, s.env.artifacts, s.options.Verb); err != nil {
-			return nil, err
-		}
+	dir, err := s.createDir()
+	if err != nil {
+		return nil, err
 	}
 	e := &execution{Selection: s, result: s.newResult(dir.ID), dir: dir.Path, work: filepath.Join(dir.Path, workDir)}
 	if err := e.begin(jobs); err != nil {
@@ -99,6 +97,13 @@ func (s *Selection) run(ctx context.Context, backends *Backends) (*result.Run, e
 		s.options.Progress.Note(e.coverageNote)
 	}
 	return e.result, err
+}
+
+func (s *Selection) createDir() (*evidence.Dir, error) {
+	if s.options.Dir != "" {
+		return &evidence.Dir{Path: s.options.Dir, ID: evidence.NewID(s.options.Verb)}, nil
+	}
+	return evidence.Create(s.options.Root, s.env.artifacts, s.options.Verb)
 }
 
 // begin leaves evidence of an unfinished run, which is what stays if we are killed.
