@@ -135,7 +135,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             case Op.Peek:
                 return new Message { A = Peek(call.A) };
             case Op.Start:
-                Prepare(words[0], semihosting: call.A != 0);
+                Prepare(words?[0] ?? "", semihosting: call.A != 0);
                 Resume();
                 return Progress;
             case Op.Run:
