@@ -79,8 +79,8 @@ func newBoardShowCommand(a *app) *cobra.Command {
 
 func newBoardCheckCommand(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:     "check BOARD",
-		Short:   "Look for overlaps, interrupt clashes, unknown models and aliases of RAM",
+		Use:   "check BOARD",
+		Short: "Look for overlaps, interrupt clashes, unknown models and aliases of RAM",
 		Long: "Look for overlaps, interrupt clashes, unknown models and aliases of RAM.\n" +
 			"Then build the board, with no guest, in each of its emulators that is installed.",
 		Example: "  voln-vp board check my-board",

@@ -21,14 +21,14 @@ type Terminal struct {
 	// ConsoleIsShown is set where the guest's output comes between our lines.
 	ConsoleIsShown bool
 
-	dir                   string
+	dir, lastDir          string
 	total, done, failures int
 	drawn                 bool
 }
 
 // Begin announces a run. dir is empty if it keeps no evidence of ours.
 func (t *Terminal) Begin(run *result.Run, dir string) {
-	t.dir, t.total, t.done, t.failures = dir, len(run.Scenarios), 0, 0
+	t.dir, t.lastDir, t.total, t.done, t.failures = dir, "", len(run.Scenarios), 0, 0
 	for _, note := range run.Notes {
 		t.Note("Note: " + note)
 	}
@@ -79,10 +79,14 @@ func (t *Terminal) Finish(s *result.Scenario) {
 	if s.Reason != "" {
 		lines = append(lines, indent("  ", strings.Split(s.Reason, "\n"))...)
 	}
-	lines = append(lines, indent("  ", Details(s, !t.ConsoleIsShown))...)
-	if s.Cause != "" && s.Dir != "" && t.total > 1 {
-		lines = append(lines, "  logs: "+filepath.Join(t.dir, s.Dir))
+	// The dependants of a failed prefix all carry its evidence, which is shown once.
+	if s.Outcome != result.NotRun || s.Dir != t.lastDir {
+		lines = append(lines, indent("  ", Details(s, !t.ConsoleIsShown))...)
+		if s.Cause != "" && s.Dir != "" && s.Dir != "." {
+			lines = append(lines, "  logs: "+filepath.Join(t.dir, s.Dir))
+		}
 	}
+	t.lastDir = s.Dir
 	for i, line := range lines {
 		lines[i] = console.Printable([]byte(line))
 	}

@@ -19,6 +19,7 @@ const ConsoleLog = "uart.log"
 const (
 	tailBytes  = 16 << 10
 	tailLines  = 15
+	crashLines = 40 // a backtrace, and what led to it
 	tailWidth  = 240
 	mostFrames = 16
 )
@@ -65,7 +66,11 @@ func (l *consoleLog) tail() []string {
 // explain adds to the record what helps to understand a failure.
 func (r *runner) explain(failure error) {
 	lines := r.log.tail()
-	r.Record.ConsoleTail = lines[max(0, len(lines)-tailLines):]
+	shown := tailLines
+	if result.CauseOf(failure) == result.GuestFault {
+		shown = crashLines
+	}
+	r.Record.ConsoleTail = lines[max(0, len(lines)-shown):]
 	if result.CauseOf(failure).Party() != result.Guest {
 		return
 	}
