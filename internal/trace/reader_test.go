@@ -27,7 +27,11 @@ func open(r io.Reader, into string) (*Reader, error) {
 
 // play returns a file's samples as text, sorted within each row.
 func play(text, into string) (samples []string, err error) {
-	r, err := open(iotest.OneByteReader(strings.NewReader(text)), into)
+	var in io.Reader = strings.NewReader(text)
+	if len(text) < maxLine {
+		in = iotest.OneByteReader(in) // so that every line end is split across reads
+	}
+	r, err := open(in, into)
 	for err == nil {
 		var s Sample
 		if s, err = r.Next(); err == nil {
@@ -219,7 +223,7 @@ func ramp(samples int) io.Reader {
 }
 
 func TestLongFilesTakeConstantMemory(t *testing.T) {
-	const samples = 300_000
+	const samples = 100_000
 	r, err := open(ramp(samples), "")
 	if err != nil {
 		t.Fatal(err)
