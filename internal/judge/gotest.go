@@ -12,7 +12,6 @@ import (
 // goTest reads the events of `go test -json`. Cases are called PACKAGE.TEST.
 type goTest struct {
 	ledger
-	fresh    bool
 	sawEvent bool
 	packages map[string]*goPackage // those that have started and not ended
 	compiler string                // the first output of a build
@@ -33,7 +32,7 @@ type goEvent struct {
 	Action, Package, Test, Output, ImportPath string
 }
 
-func newGoTest(fresh bool) *goTest { return &goTest{fresh: fresh, packages: map[string]*goPackage{}} }
+func newGoTest() *goTest { return &goTest{packages: map[string]*goPackage{}} }
 
 func (g *goTest) Line(text string) bool {
 	var e goEvent
@@ -82,7 +81,7 @@ func (g *goTest) event(e goEvent) {
 func (g *goTest) packageEvent(p *goPackage, e goEvent) {
 	switch e.Action {
 	case "output":
-		if g.fresh && strings.HasPrefix(e.Output, "ok  \t") && strings.Contains(e.Output, "\t(cached)") {
+		if strings.HasPrefix(e.Output, "ok  \t") && strings.Contains(e.Output, "\t(cached)") {
 			g.fail("the results of %s come from Go's cache, not from this run; add -count=1", e.Package)
 		}
 		p.output = extend(p.output, strings.TrimSpace(e.Output))

@@ -50,7 +50,7 @@ func (w want) check(t *testing.T, format, text string, policy judge.Policy) judg
 	return v
 }
 
-// checkEverySpelling also tries the text as Windows saves it.
+// checkEverySpelling also tries the text as Windows and serial terminals save it.
 func (w want) checkEverySpelling(t *testing.T, format, text string, policy judge.Policy) {
 	t.Helper()
 	crlf := strings.ReplaceAll(text, "\n", "\r\n")
@@ -58,7 +58,7 @@ func (w want) checkEverySpelling(t *testing.T, format, text string, policy judge
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, spelling := range []string{text, crlf, "\ufeff" + text, utf16} {
+	for _, spelling := range []string{text, crlf, strings.ReplaceAll(text, "\n", "\r"), "\ufeff" + text, utf16} {
 		if w.check(t, format, spelling, policy); t.Failed() {
 			return
 		}

@@ -42,8 +42,6 @@ var (
 	cargoFailure   = pattern(`^error: (?:could not compile|(?:doc)?test failed|\d+ targets? failed)`)
 )
 
-func newLibtest() *libtest { return &libtest{} }
-
 func (l *libtest) Line(text string) bool {
 	text = strings.TrimSpace(text)
 	switch {

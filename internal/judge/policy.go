@@ -149,6 +149,9 @@ func (h *Harness) judge(rules HarnessPolicy) (Proof, string) {
 	accept, review := &exceptions{unused: slices.Clone(rules.Accept)}, &exceptions{unused: slices.Clone(rules.Unreachable)}
 	failure, unreached := h.failure(accept), h.unreached(review)
 	p.Accepted, p.Reviewed = accept.used, review.used
+	if failure != "" {
+		failure += accept.stale("; the accepted failure %v matches nothing")
+	}
 	return p, cmp.Or(
 		h.Problem,
 		h.inconclusive(),

@@ -58,7 +58,7 @@ func TestTheJudgementOfProofs(t *testing.T) {
 		{"missing cover", checks{holds, covered}, judge.HarnessPolicy{Covers: []string{"x is"}}, fails("1/0/0/0 1/1", `has "x is three"`)},
 		{"other diagnostic", checks{nan, holds}, accept(func(e *judge.Exception) { e.Diagnostic = "NaN" }), fails("1/1/0/0 0/0", "check failed")},
 		{"other function", checks{nan, holds}, accept(func(e *judge.Exception) { e.Function = "ste" }), fails("1/1/0/0 0/0", "check failed")},
-		{"other column", checks{nan, holds}, accept(func(e *judge.Exception) { e.Location = "src/lib.rs:4:10" }), fails("1/1/0/0 0/0", "check failed")},
+		{"other column", checks{nan, holds}, accept(func(e *judge.Exception) { e.Location = "src/lib.rs:4:10" }), fails("1/1/0/0 0/0", "4:10 matches nothing")},
 		{"no column", checks{nan, holds}, accept(func(e *judge.Exception) { e.Location = "src/lib.rs:4" }), fails("1/1/0/0 0/0", "check failed")},
 		{"one acceptance, two failures", checks{nan, nan, holds}, exact, fails("1/2/0/0 0/0", "check failed")},
 		{"accepted, and an assertion fails", checks{nan, with(holds, "FAILURE")}, exact, fails("0/2/0/0 0/0", "x < 10")},

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -26,8 +27,6 @@ func IsProof(format string) bool { return format == "kani" || format == "cbmc" }
 type Policy struct {
 	// Require names cases that must pass.
 	Require []string
-	// Fresh refuses results that the tool replayed from a cache.
-	Fresh bool
 	// Proof applies to Kani and CBMC.
 	Proof ProofPolicy
 }
@@ -43,11 +42,11 @@ func Read(format string, r io.Reader, policy Policy) (Verdict, error) {
 	)
 	switch format {
 	case "libtest":
-		v, err = readSuite(newLibtest(), r)
+		v, err = readSuite(new(libtest), r)
 	case "miri":
-		v, err = readSuite(&miri{libtest: newLibtest()}, r)
+		v, err = readSuite(&miri{libtest: new(libtest)}, r)
 	case "go-test":
-		v, err = readSuite(newGoTest(policy.Fresh), r)
+		v, err = readSuite(newGoTest(), r)
 	case "junit":
 		v, err = readJUnit(r)
 	case "kani":
@@ -81,27 +80,47 @@ var colour = pattern(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\(B)`)
 
 // Lines calls each with every line of a tool's output, without its ending or
 // its colour codes, and cut to 64 KiB.
-func Lines(r io.Reader, each func(line string)) error { return scan(decode(r), each) }
+func Lines(r io.Reader, each func(line string)) error { return scan(textfile.NewReader(r), each) }
 
-func decode(r io.Reader) *bufio.Reader { return bufio.NewReaderSize(textfile.NewReader(r), maxLine) }
+func decode(r io.Reader) *bufio.Reader { return bufio.NewReader(textfile.NewReader(r)) }
 
-func scan(r *bufio.Reader, each func(line string)) error {
-	for startOfLine := true; ; {
-		piece, more, err := r.ReadLine()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
+func scan(r io.Reader, each func(line string)) error {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(make([]byte, maxLine), maxLine)
+	lines.Split(new(splitter).split)
+	for lines.Scan() {
+		line := lines.Text()
+		if strings.Contains(line, "\x1b") {
+			line = colour().ReplaceAllString(line, "")
 		}
-		if startOfLine {
-			line := strings.Trim(string(piece), "\r")
-			if strings.Contains(line, "\x1b") {
-				line = colour().ReplaceAllString(line, "")
-			}
-			each(line)
-		}
-		startOfLine = !more
+		each(line)
 	}
+	return lines.Err()
+}
+
+// splitter ends lines at LF, CRLF or, as some consoles do, CR. It drops what a
+// line has beyond maxLine.
+type splitter struct{ afterCR, overlong bool }
+
+func (s *splitter) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	for advance < len(data) {
+		rest := data[advance:]
+		end := bytes.IndexAny(rest, "\r\n")
+		unwanted := s.overlong || s.afterCR && end == 0
+		switch {
+		case end >= 0:
+			advance, s.afterCR, s.overlong = advance+end+1, rest[end] == '\r', false
+		case atEOF || len(rest) >= maxLine:
+			end = len(rest)
+			advance, s.afterCR, s.overlong = len(data), false, true
+		default:
+			return advance, nil, nil
+		}
+		if !unwanted {
+			return advance, rest[:end], nil
+		}
+	}
+	return advance, nil, nil
 }
 
 // opensWith reports whether r's text, white space aside, starts with one of the prefixes.

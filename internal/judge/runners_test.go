@@ -77,8 +77,7 @@ func TestGoTest(t *testing.T) {
 	})
 
 	cached := goEvents("run TestA", "pass TestA", "output  ok  \texample.com/ring\t(cached)", "pass")
-	passes("1/0/0").check(t, "go-test", cached, judge.Policy{})
-	fails("1/0/0", "cache").check(t, "go-test", cached, judge.Policy{Fresh: true})
+	fails("1/0/0", "cache").check(t, "go-test", cached, judge.Policy{})
 }
 
 const junitGood = `<?xml version="1.0" encoding="utf-8"?>
@@ -141,5 +140,6 @@ func TestAFailureToReadIsNoVerdict(t *testing.T) {
 func TestALongLineHidesNothing(t *testing.T) {
 	long := strings.Repeat("x", 1<<20)
 	passes("1/0/0").check(t, "tap", "1..1\n"+long+"\nok 1\n", judge.Policy{})
+	passes("20000/0/0").check(t, "tap", "1..20000\r"+strings.Repeat("ok - a\r", 20000), judge.Policy{})
 	fails("0/1/0", "tests failed").check(t, "tap", "1..1\nnot ok 1 "+long+"\n", judge.Policy{})
 }

@@ -142,6 +142,7 @@ func TestTAP(t *testing.T) {
 		{"child fails under ok", "1..1\n    1..1\n    not ok 1 - b\nok 1 - a\n", fails("0/1/0", "a/b")},
 		{"parent fails alone", "1..1\n    1..1\n    ok 1 - b\nnot ok 1 - a\n", fails("1/1/0", ": a")},
 		{"subtest cut short", "1..1\n    1..2\n    ok 1\nok 1 - a\n", fails("1/0/0", "in a, the run was cut short")},
+		{"child fails under SKIP", "1..2\nok 1\n    not ok 1 - b\nok 2 - a # SKIP\n", fails("1/1/0", "a/b")},
 		{"empty subtest", "1..1\n    1..0\nok 1 - a\n", fails("0/0/1", "skipped")},
 		{"empty node suite", "ok 1 - a\n  ---\n  type: 'suite'\n  ...\n1..1\n", fails("0/0/1", "skipped")},
 		{"node error", "not ok 1 - a\n  ---\n  error: |-\n    1 !== 2\n  code: 'X'\n  ...\n1..1\n", fails("0/1/0", "a (1 !== 2)")},

@@ -203,9 +203,12 @@ func (t *tap) point(indent int, ok bool, id, text string) {
 	case len(children) == 0, outcome == result.Fail && count(children).Failed == 0:
 		t.last = t.add(name, outcome, message)
 	case outcome == result.Skip:
-		// A parent's TODO or SKIP covers its subtests: they neither fail nor count.
+		// No pass counts under a parent's directive, and only TODO or XFAIL excuses a failure.
+		excused := !strings.HasPrefix(strings.ToUpper(message), "SKIP")
 		for i := range children {
-			children[i].Outcome, children[i].Message = result.Skip, clip(message)
+			if excused || children[i].Outcome == result.Pass {
+				children[i].Outcome, children[i].Message = result.Skip, clip(message)
+			}
 		}
 	}
 }

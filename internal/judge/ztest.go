@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/voln-vp/voln-vp/internal/result"
@@ -36,7 +37,7 @@ func (z *ztest) Line(text string) bool {
 	case strings.Contains(text, " - ") && z.endTest(text):
 	case z.running != "" && (z.failure != "" || strings.Contains(text, "Assertion failed at")):
 		z.failure = extend(z.failure, text)
-	case strings.Contains(text, " failed"):
+	case strings.Contains(text, " failed") && (strings.Contains(text, "TESTSUITE ") || strings.Contains(text, "Test suite ")):
 		if m := ztestFailed().FindStringSubmatch(text); m != nil {
 			z.fail("suite %s failed", m[1])
 		}
@@ -63,7 +64,10 @@ func (z *ztest) beginTest(text string) bool {
 }
 
 func (z *ztest) endTest(text string) bool {
-	m := ztestResult().FindStringSubmatch(text)
+	var m []string
+	if slices.ContainsFunc([]string{"PASS - ", "FAIL - ", "SKIP - ", "FLAKY - "}, func(mark string) bool { return strings.Contains(text, mark) }) {
+		m = ztestResult().FindStringSubmatch(text) // too slow for every line of a chatty test
+	}
 	if m == nil {
 		return false
 	}

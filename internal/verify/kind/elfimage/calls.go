@@ -22,7 +22,7 @@ func (g *Gate) checkFlashBusy(s *gate.Session, p *program) {
 	graph := callGraph{gate: g, program: p, code: code, functions: p.functions(), reviewed: map[string]bool{}}
 	for _, pattern := range g.FlashBusy {
 		roots := slices.DeleteFunc(p.defined(pattern), func(s symbol) bool { return !s.code })
-		problem := ""
+		var problem string
 		switch {
 		case err != nil:
 			problem = err.Error()

@@ -74,6 +74,7 @@ func TestKani(t *testing.T) {
 
 		{name: "weakened by args", keys: "args = ['--no-unwinding-checks']", cause: "--no-unwinding-checks, from args"},
 		{name: "weakened by the command", keys: "command = ['cargo', 'kani', '--quiet']", cause: "--quiet, from command"},
+		{name: "the gate's own option", keys: "args = ['--unwind=3']", cause: "use its keys"},
 		{name: "stubbing", keys: "args = ['-Z', 'stubbing']", cause: "-Z stubbing"},
 		{name: "an option as a value", keys: "args = ['--features', '--no-default-checks']", cause: "needs a value"},
 		{name: "weakened by the environment", env: "KANIFLAGS = '--cbmc-args --depth 1'", cause: "--cbmc-args, from KANIFLAGS"},

@@ -31,6 +31,8 @@ func (o options) check(source string, args []string) error {
 		switch {
 		case !strings.HasPrefix(word, "-") && o.operand != nil && o.operand(word), slices.Contains(o.switches, word):
 			continue
+		case name == "--unwind" || name == "--harness" || name == "--function":
+			return result.Errorf(result.NotVerified, "%s, from %s, is the gate's own to give; use its keys harnesses and unwind", name, source)
 		case !slices.Contains(o.valued, name):
 		case !attached && (len(args) == 0 || strings.HasPrefix(args[0], "-")):
 			return result.Errorf(result.NotVerified, "%s, from %s, needs a value", word, source)

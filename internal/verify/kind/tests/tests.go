@@ -129,14 +129,17 @@ func (g *Gate) freshReports(s *gate.Session, before map[string]digest.Stamp) ([]
 
 func read(format string, files ...string) (judge.Verdict, error) {
 	return gate.ReadFiles(func(r io.Reader) (judge.Verdict, error) {
-		return judge.Read(format, r, judge.Policy{Fresh: true})
+		return judge.Read(format, r, judge.Policy{})
 	}, files...)
 }
 
 func record(s *gate.Session, v judge.Verdict) {
 	s.Record.Summary = v.Counts.String()
 	for _, c := range v.Cases {
-		name := strings.TrimPrefix(c.Name, c.Suite+".")
+		name := c.Name
+		if c.Suite != "" {
+			name = name[len(c.Suite)+1:]
+		}
 		s.Record.Cases = append(s.Record.Cases, result.GateCase{Name: name, Suite: c.Suite, Outcome: c.Outcome, Reason: c.Message})
 	}
 }

@@ -1,0 +1,5 @@
+package e2e
+
+import "testing"
+
+func TestJudge(t *testing.T) { scripts(t, "judge") }
