@@ -166,20 +166,18 @@ func (l *libtest) summary(text string) {
 	if b.section != "" && (said.total() != b.announced || ok && b.section == "failures:") {
 		return // an imitation, in captured output
 	}
-	if said.Failed == len(b.failures) {
-		l.settle(result.Pass, "")
-	} else {
-		l.settle(result.Fail, "its result was lost in the test's own output")
-	}
-
-	switch seen := count(l.cases[b.first:]); {
+	seen := count(l.cases[b.first:])
+	rest := Counts{said.Passed - seen.Passed, said.Failed - seen.Failed, said.Skipped - seen.Skipped}
+	switch onlyDots := b.terse && seen.Passed == 0 && seen.Skipped == 0; {
 	case said.total() != b.announced:
 		l.fail("a binary announced %d tests and reported %d", b.announced, said.total())
-	case b.terse && seen.Passed == 0 && seen.Skipped == 0 && seen.Failed <= said.Failed:
-		said.Failed -= seen.Failed
-		l.unnamed = l.unnamed.plus(said)
-	case said != seen:
+	case min(rest.Passed, rest.Failed, rest.Skipped) < 0, rest.total() != len(b.running) && !onlyDots:
 		l.fail("a binary's result line (%v) disagrees with its tests (%v)", said, seen)
+	case rest == Counts{Passed: len(b.running)}:
+		l.settle(result.Pass, "")
+	default:
+		// The output does not say which of these tests had which result.
+		l.unnamed = l.unnamed.plus(rest)
 	}
 	if !ok && said.Failed == 0 && len(b.failures) == 0 {
 		l.fail("a binary's result is FAILED")

@@ -23,6 +23,8 @@ func TestLibtest(t *testing.T) {
 		{"an empty binary beside it", "running 0 tests\n" + libtestResult("ok", 0, 0, 0) + libtestGood, passes("2/0/1")},
 		{"terse", "running 3 tests\n.i.\n" + libtestResult("ok", 2, 0, 1), passes("2/0/1")},
 		{"nocapture", "running 2 tests\ntest a ... hello\nok\ntest b ... no newlineok\n" + libtestResult("ok", 2, 0, 0), passes("2/0/0")},
+		{"nocapture in parallel", "running 2 tests\ntest a ... hello\ntest b ... xignored\n" + libtestResult("ok", 1, 0, 1), passes("1/0/1")},
+		{"nocapture hides a failure", "running 2 tests\ntest a ... ok\ntest b ... xFAILED\n" + libtestResult("FAILED", 1, 1, 0), fails("1/1/0", "1 of 2 tests failed")},
 		{"shown output", "running 1 test\ntest a ... ok\nsuccesses:\n---- a stdout ----\nrunning 9 tests\ntest x ... FAILED\n" + libtestResult("ok", 1, 0, 0), passes("1/0/0")},
 		{"empty", "", fails("0/0/0", "no tests ran")},
 		{"only ignored", "running 1 test\ntest a ... ignored\n" + libtestResult("ok", 0, 0, 1), fails("0/0/1", "skipped")},

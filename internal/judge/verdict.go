@@ -80,7 +80,7 @@ func (v Verdict) Require(names ...string) Verdict {
 		found := Find(v.Cases, name)
 		switch {
 		case len(found) == 0 && v.Counts.total() > len(v.Cases):
-			return v.Failing("required case %q was not seen: the output counts cases without naming them; turn off its quiet mode", name)
+			return v.Failing("required case %q was not seen: the output counts cases without naming them; turn off its quiet mode, and let it capture output", name)
 		case len(found) == 0:
 			return v.Failing("required case %q did not run", name)
 		case count(found).Passed < len(found):

@@ -131,6 +131,12 @@ unique = ["counter"]` + regions},
 	}
 }
 
+func TestDebiansOpenSBI(t *testing.T) {
+	keys := fmt.Sprintf("kind = 'image'\nincremental = true\ndir = %q\nelf = 'fw_jump.elf'\nregions.ram = { address = 0, size = '2MiB' }\n", testenv.Cached(t, testenv.OpenSBI))
+	verifytest.Want(t, verifytest.Gate(t, keys+"binaries = ['fw_jump.bin']", nil), "")
+	verifytest.Want(t, verifytest.Gate(t, keys+"binaries = ['fw_dynamic.bin']", nil), "does not match the ELF")
+}
+
 func TestAnImageFromAnEarlierBuildIsRefused(t *testing.T) {
 	verifytest.Want(t, verifytest.Gate(t, "kind = 'image'\nelf = 'a.elf'\nrequire = ['main']", verifytest.Files{"a.elf": "old"}), "older than this run")
 }
