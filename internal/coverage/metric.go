@@ -106,6 +106,11 @@ func (f *Figures) add(other Figures) {
 	}
 }
 
+// IsComplete reports whether nothing is missed.
+func (f Figures) IsComplete() bool {
+	return !slices.ContainsFunc(Metrics(), func(m Metric) bool { return f.Of(m).Hit < f.Of(m).Total })
+}
+
 // Shown lists the metrics that a table of these figures has columns for.
 func (f Figures) Shown() []Metric {
 	return slices.DeleteFunc(Metrics(), func(m Metric) bool { return m != Lines && f.Of(m).Total == 0 })

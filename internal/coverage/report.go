@@ -31,6 +31,13 @@ type FileReport struct {
 	Points     []Count  `json:"points,omitempty"`
 }
 
+// Only returns the part of a file that is on the chosen lines. NewReport counts its figures.
+func (f FileReport) Only(chosen func(line uint32) bool) FileReport {
+	f.LineCounts = slices.DeleteFunc(slices.Clone(f.LineCounts), func(l Line) bool { return !chosen(l.Number) })
+	f.Points = slices.DeleteFunc(slices.Clone(f.Points), func(c Count) bool { return !chosen(c.Line) })
+	return f
+}
+
 // Count is a point, and how often it was reached.
 type Count struct {
 	Point

@@ -29,6 +29,12 @@ func ParsePercentage(text string) (Percentage, error) {
 	return 0, fmt.Errorf("%q is not a percentage from 0 to 100 with at most %d decimals", text, percentDigits)
 }
 
+// UnmarshalText is ParsePercentage.
+func (p *Percentage) UnmarshalText(text []byte) (err error) {
+	*p, err = ParsePercentage(string(text))
+	return err
+}
+
 func (p Percentage) String() string {
 	return strconv.FormatFloat(float64(p)/float64(onePercent), 'f', -1, 64) + "%"
 }
@@ -78,11 +84,16 @@ func (r *Report) Failures(required Requirements) []string {
 		case t.Total == 0:
 			failures = append(failures, fmt.Sprintf("%s: none were measured, so %s cannot be shown", m, least))
 		}
-		if t.Hit < least.of(t.Total) {
+		if r.IsBelow(required, m) {
 			failures = append(failures, fmt.Sprintf("%s: %s is below %s, which takes %d", m, t, least, least.of(t.Total)))
 		}
 	}
 	return failures
+}
+
+// IsBelow reports whether a figure falls short of what is required of it.
+func (f Figures) IsBelow(required Requirements, m Metric) bool {
+	return f.Of(m).Hit < required[m].of(f.Of(m).Total)
 }
 
 // unmeasured lists the files with code for which no input gives m in full.

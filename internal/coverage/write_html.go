@@ -20,7 +20,6 @@ type htmlFile struct {
 	FileReport
 	ID      int
 	Metrics []Metric
-	Missed  bool
 	tree    Tree
 }
 
@@ -36,8 +35,7 @@ func (r *Report) WriteHTML(w io.Writer, tree Tree) error {
 		Pages []htmlFile
 	}{Report: r}
 	for i, f := range r.Files {
-		missed := slices.ContainsFunc(Metrics(), func(m Metric) bool { return f.Of(m).Hit < f.Of(m).Total })
-		view.Pages = append(view.Pages, htmlFile{f, i, r.Shown(), missed, tree})
+		view.Pages = append(view.Pages, htmlFile{f, i, r.Shown(), tree})
 	}
 	out := bufio.NewWriter(w)
 	if err := page.Execute(out, view); err != nil {

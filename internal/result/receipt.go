@@ -283,6 +283,11 @@ type CoverageFigures struct {
 	Area     string        `json:"area,omitempty"`
 	Lines    CoverageCount `json:"lines"`
 	Branches CoverageCount `json:"branches"`
+	// ObjectBranches are the outcomes of conditional branch instructions on the target.
+	ObjectBranches CoverageCount `json:"object_branches,omitzero"`
+	Functions      CoverageCount `json:"functions,omitzero"`
+	Statements     CoverageCount `json:"statements,omitzero"`
+	MCDC           CoverageCount `json:"mcdc,omitzero"`
 	// Misses names what was not covered, such as "src/pid.rs:41".
 	Misses []string `json:"misses,omitempty"`
 }

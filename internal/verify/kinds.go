@@ -4,6 +4,7 @@ import (
 	"github.com/voln-vp/voln-vp/internal/verify/gate"
 	"github.com/voln-vp/voln-vp/internal/verify/kind/command"
 	"github.com/voln-vp/voln-vp/internal/verify/kind/compilefail"
+	"github.com/voln-vp/voln-vp/internal/verify/kind/covered"
 	"github.com/voln-vp/voln-vp/internal/verify/kind/elfimage"
 	"github.com/voln-vp/voln-vp/internal/verify/kind/proof"
 	"github.com/voln-vp/voln-vp/internal/verify/kind/tests"
@@ -17,6 +18,7 @@ func kinds() map[string]gate.Kind {
 		"miri":         new(tests.Miri),
 		"compile-fail": new(compilefail.Gate),
 		"image":        new(elfimage.Gate),
+		"coverage":     new(covered.Gate),
 		"kani":         new(proof.Kani),
 		"cbmc":         new(proof.CBMC),
 	}

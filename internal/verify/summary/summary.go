@@ -49,9 +49,15 @@ func Qualification(q result.Qualification) string {
 
 // Coverage words an area's figures, as counts, which no rounding flatters.
 func Coverage(c result.CoverageFigures) string {
+	if c.Lines.Total == 0 {
+		return "unavailable"
+	}
 	text := fmt.Sprintf("%d of %d lines", c.Lines.Hit, c.Lines.Total)
 	if c.Branches.Total > 0 {
 		text += fmt.Sprintf(", %d of %d branches", c.Branches.Hit, c.Branches.Total)
+	}
+	if c.ObjectBranches.Total > 0 {
+		text += fmt.Sprintf(", %d of %d object-code branches", c.ObjectBranches.Hit, c.ObjectBranches.Total)
 	}
 	return text
 }

@@ -1,4 +1,4 @@
-/* Start-up and a console for virt, the Pi 5 and the STM32F405. */
+/* Start-up and a console for virt, the Pi 5 at EL1, and the STM32F405. */
 #include "board.h"
 
 #define REGISTER(type, address) (*(volatile type *)(address))
@@ -9,8 +9,11 @@ void trapped(void);
 #if defined(__aarch64__)
 __asm__(".section .text.start, \"ax\"; .global start\n"
 	"start: ldr x0, =stack; mov sp, x0; adr x0, vectors; msr vbar_el1, x0\n"
-	"  mrs x1, CurrentEL; tbz x1, #3, 1f; msr vbar_el2, x0\n"
-	"1: b run; .ltorg\n"
+	"  mov x0, #0xff; msr mair_el1, x0; ldr x0, =0x200800019; msr tcr_el1, x0\n"
+	"  adr x0, gigabytes; msr ttbr0_el1, x0; isb\n"
+	"  mrs x0, sctlr_el1; orr x0, x0, #1; msr sctlr_el1, x0; isb; b run; .ltorg\n"
+	/* The MMU maps the first two gigabytes and the Pi's UART to themselves. */
+	".balign 4096; gigabytes: .quad 0x401, 0x40000401; .skip 63 * 8; .quad 0x1040000401\n"
 	".balign 2048; vectors: .rept 8; b trapped; .balign 128; .endr; .text");
 #define SET_UP()
 #define DATA REGISTER(unsigned, UART)
@@ -18,9 +21,14 @@ __asm__(".section .text.start, \"ax\"; .global start\n"
 
 #elif defined(__thumb__)
 __asm__(".section .text.start, \"ax\"; .global start\n"
-	".word stack, run; .rept 14; .word trapped; .endr; .thumb_set start, run; .text");
-/* USART1 on; the MPU forbids 32 bytes at 0x60000000. */
-#define SET_UP() (REGISTER(unsigned, 0x4001100c) = 0x200c, REGISTER(unsigned, 0xe000ed9c) = 0x60000010, \
+	".word stack, run; .rept 13; .word trapped; .endr; .word tick; .thumb_set start, run; .text");
+__asm__(".thumb_func; tick: bx lr");
+#ifndef TICK /* cycles between interrupts, or 0 for none */
+#define TICK 0
+#endif
+/* SysTick and USART1 on; the MPU forbids 32 bytes at 0x60000000. */
+#define SET_UP() (REGISTER(unsigned, 0xe000e014) = TICK, REGISTER(unsigned, 0xe000e010) = TICK ? 7 : 0, \
+	REGISTER(unsigned, 0x4001100c) = 0x200c, REGISTER(unsigned, 0xe000ed9c) = 0x60000010, \
 	REGISTER(unsigned, 0xe000eda0) = 4 << 1 | 1, REGISTER(unsigned, 0xe000ed94) = 5)
 #define DATA REGISTER(unsigned, 0x40011004)
 #define HAS_KEY (REGISTER(unsigned, 0x40011000) & 0x20)

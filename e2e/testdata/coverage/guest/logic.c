@@ -53,7 +53,7 @@ static int always(int armed)
 	return level;
 }
 
-int unused(int value) /* missed */
+int unused(int value)
 {
 	return value + 1; /* missed */
 }
