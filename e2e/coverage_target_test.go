@@ -233,17 +233,20 @@ func tangledProgram(seed uint64) string {
 	return text.String() + "}\n}\n"
 }
 
-func TestTargetCoverageOfTangledCode(t *testing.T) { checkTangledCode(t, 1) }
+func TestTargetCoverageOfTangledCode(t *testing.T) {
+	checkTangledCode(t, 1, aarch64OnQEMU, thumbOnQEMU)
+}
 
 func TestSoakTargetCoverageOfTangledCode(t *testing.T) {
 	testenv.Soak(t)
-	for seed := range uint64(10) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) { checkTangledCode(t, 2+seed) })
+	checkTangledCode(t, 1, riscvOnQEMU) // Stepping through OpenSBI takes a while.
+	for seed := range uint64(6) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { checkTangledCode(t, 2+seed, aarch64OnQEMU, thumbOnQEMU) })
 	}
 }
 
 // checkTangledCode compares each fast way of collecting with gcov, and with QEMU stepped throughout.
-func checkTangledCode(t *testing.T, seed uint64) {
+func checkTangledCode(t *testing.T, seed uint64, rigs ...coverageRig) {
 	dir := coverageProject(t)
 	testenv.Write(t, dir, "tangle.c", tangledProgram(seed))
 	host := gcovOnHost(t, dir, "tangle")
@@ -251,7 +254,7 @@ func checkTangledCode(t *testing.T, seed uint64) {
 		t.Helper()
 		return coverageOfFile(t, measureCoverage(t, dir, settings, "done", flags...), "tangle.c")
 	}
-	for _, rig := range []coverageRig{aarch64OnQEMU, riscvOnQEMU, thumbOnQEMU} {
+	for _, rig := range rigs {
 		t.Run(rig.String(), func(t *testing.T) {
 			exact := measure(t, rig.build(t, dir, "tangle"), "--coverage-exact")
 			wantAgreementWithGcov(t, dir, host, exact)

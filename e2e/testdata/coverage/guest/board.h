@@ -8,7 +8,7 @@ char read_key(void);
 
 /* A load that faults and that does not end an emulator's block. */
 #if defined(__aarch64__)
-#define FAULTING_LOAD() __asm__ volatile("mov x9, #1 << 52; ldr x9, [x9]" ::: "x9")
+#define FAULTING_LOAD() __asm__ volatile("mov x9, #0x80000000; ldr x9, [x9]" ::: "x9")
 #elif defined(__thumb__)
 #define FAULTING_LOAD() __asm__ volatile("mov r3, #0x60000000; ldr r3, [r3]" ::: "r3")
 #elif defined(__riscv)
