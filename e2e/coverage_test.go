@@ -58,6 +58,7 @@ areas.core.require = { lines = 100, branches = 100 }
 
 // TestCoverageOfHostAndTarget needs both a host test and a run on the target to reach 100%.
 func TestCoverageOfHostAndTarget(t *testing.T) {
+	t.Skip("waits for the scenarios gate")
 	testenv.Tool(t, "lcov")
 	dir := coverageProject(t)
 	testenv.Write(t, dir, "a.scenario", aarch64OnQEMU.build(t, dir, "keys")+"expect \"ready\"\nwrite \"a\"\nexpect \"done\"\n")

@@ -9,24 +9,22 @@ import (
 	"strings"
 )
 
-// Percentage is a threshold in millionths of a percent, so that integers are compared.
-type Percentage uint64
+// Percentage is a threshold that is compared in integers. It is a struct so
+// that a decoder cannot take the number 100 for 100 millionths.
+type Percentage struct{ millionths uint64 }
 
-const (
-	percentDigits            = 6
-	onePercent    Percentage = 1e6
-)
+const percentDigits, onePercent = 6, 1_000_000
 
 // ParsePercentage reads a number from 0 to 100, such as "99.5" or "100%".
 func ParsePercentage(text string) (Percentage, error) {
 	whole, fraction, _ := strings.Cut(strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(text), "%")), ".")
 	if whole != "" && len(fraction) <= percentDigits {
 		n, ok := parseDigits([]byte(whole + fraction + strings.Repeat("0", percentDigits-len(fraction))))
-		if ok && Percentage(n) <= 100*onePercent {
-			return Percentage(n), nil
+		if ok && n <= 100*onePercent {
+			return Percentage{n}, nil
 		}
 	}
-	return 0, fmt.Errorf("%q is not a percentage from 0 to 100 with at most %d decimals", text, percentDigits)
+	return Percentage{}, fmt.Errorf("%q is not a percentage from 0 to 100 with at most %d decimals", text, percentDigits)
 }
 
 // UnmarshalText is ParsePercentage.
@@ -36,13 +34,13 @@ func (p *Percentage) UnmarshalText(text []byte) (err error) {
 }
 
 func (p Percentage) String() string {
-	return strconv.FormatFloat(float64(p)/float64(onePercent), 'f', -1, 64) + "%"
+	return strconv.FormatFloat(float64(p.millionths)/onePercent, 'f', -1, 64) + "%"
 }
 
 // of returns the fewest hits that reach p.
 func (p Percentage) of(total int) int {
-	const all = uint64(100 * onePercent)
-	return int((uint64(p)*uint64(total) + all - 1) / all)
+	const all = 100 * onePercent
+	return int((p.millionths*uint64(total) + all - 1) / all)
 }
 
 // Requirements are the least that each figure must be.
