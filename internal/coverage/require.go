@@ -27,12 +27,6 @@ func ParsePercentage(text string) (Percentage, error) {
 	return Percentage{}, fmt.Errorf("%q is not a percentage from 0 to 100 with at most %d decimals", text, percentDigits)
 }
 
-// UnmarshalText is ParsePercentage.
-func (p *Percentage) UnmarshalText(text []byte) (err error) {
-	*p, err = ParsePercentage(string(text))
-	return err
-}
-
 func (p Percentage) String() string {
 	return strconv.FormatFloat(float64(p.millionths)/onePercent, 'f', -1, 64) + "%"
 }

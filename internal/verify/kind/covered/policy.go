@@ -22,30 +22,54 @@ type Rule struct {
 
 // Thresholds are the least percentages that pass.
 type Thresholds struct {
-	Lines          *coverage.Percentage `toml:"lines"`
-	Branches       *coverage.Percentage `toml:"branches"`
-	ObjectBranches *coverage.Percentage `toml:"object_branches"`
-	Functions      *coverage.Percentage `toml:"functions"`
-	Statements     *coverage.Percentage `toml:"statements"`
-	MCDC           *coverage.Percentage `toml:"mcdc"`
+	Lines          *scalar `toml:"lines"`
+	Branches       *scalar `toml:"branches"`
+	ObjectBranches *scalar `toml:"object_branches"`
+	Functions      *scalar `toml:"functions"`
+	Statements     *scalar `toml:"statements"`
+	MCDC           *scalar `toml:"mcdc"`
 }
 
-func (r Rule) requirements() coverage.Requirements {
+// scalar is a number or a string as it was written. It is parsed later, where an error can have its line.
+type scalar struct{ text string }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *scalar) UnmarshalText(text []byte) error {
+	s.text = string(text)
+	return nil
+}
+
+// readRequirements takes the prefix of the rule's keys.
+func (r Rule) readRequirements(prefix string) (coverage.Requirements, error) {
 	t, required := cmp.Or(r.Require, &Thresholds{}), coverage.Requirements{}
-	for m, least := range map[coverage.Metric]*coverage.Percentage{
+	for m, written := range []*scalar{
 		coverage.Lines: t.Lines, coverage.Branches: t.Branches, coverage.ObjectBranches: t.ObjectBranches,
 		coverage.Functions: t.Functions, coverage.Statements: t.Statements, coverage.MCDC: t.MCDC,
 	} {
-		if least != nil {
-			required[m] = *least
+		if written == nil {
+			continue
 		}
+		least, err := coverage.ParsePercentage(written.text)
+		if err != nil {
+			return nil, gate.Invalid(prefix+"require."+strings.ReplaceAll(coverage.Metric(m).String(), "-", "_"), "is wrong: %w", err)
+		}
+		required[coverage.Metric(m)] = least
 	}
+	if r.Require != nil && len(required) == 0 {
+		return nil, gate.Invalid(prefix+"require", "is empty; give figures, as in { lines = 100 }, or leave it out")
+	}
+	return required, nil
+}
+
+// requirements is for a rule that has been validated.
+func (r Rule) requirements() coverage.Requirements {
+	required, _ := r.readRequirements("")
 	return required
 }
 
 func (r Rule) validate(prefix string) error {
-	if r.Require != nil && len(r.requirements()) == 0 {
-		return gate.Invalid(prefix+"require", "is empty; give figures, as in { lines = 100 }, or leave it out")
+	if _, err := r.readRequirements(prefix); err != nil {
+		return err
 	}
 	for _, pattern := range r.Sources {
 		if err := pattern.validate(prefix + "sources"); err != nil {
@@ -89,14 +113,34 @@ func (e Exemption) validate(key string) error {
 // Exclusion takes files, or some of their lines, out of the figures.
 type Exclusion struct {
 	Exemption
-	Lines *LineRange `toml:"lines"`
+	Lines *scalar `toml:"lines"` // 12 or "12-15"
+}
+
+func (e Exclusion) validate(key string) error {
+	if e.Lines != nil {
+		if first, last := e.lines(); first < 1 || last < first {
+			return gate.Invalid(key+".lines", `is %q, which is not a line or a range of lines such as "12-15"`, e.Lines.text)
+		}
+	}
+	return e.Exemption.validate(key)
+}
+
+// lines gives 0 for what is not a number.
+func (e Exclusion) lines() (first, last uint64) {
+	from, to, isRange := strings.Cut(e.Lines.text, "-")
+	if !isRange {
+		to = from
+	}
+	first, _ = strconv.ParseUint(strings.TrimSpace(from), 10, 64)
+	last, _ = strconv.ParseUint(strings.TrimSpace(to), 10, 64)
+	return first, last
 }
 
 func (e Exclusion) place() string {
 	if e.Lines == nil {
 		return string(e.Path)
 	}
-	return fmt.Sprintf("%s:%s", e.Path, e.Lines)
+	return fmt.Sprintf("%s:%s", e.Path, e.Lines.text)
 }
 
 // apply removes what is excluded from files, and returns that.
@@ -109,36 +153,11 @@ func (e Exclusion) apply(files []coverage.FileReport) (kept []coverage.FileRepor
 		case e.Lines == nil:
 			gone = append(gone, f)
 		default:
-			kept = append(kept, f.Only(func(line uint32) bool { return !e.Lines.holds(line) }))
-			gone = append(gone, f.Only(e.Lines.holds))
+			first, last := e.lines()
+			within := func(line uint32) bool { return first <= uint64(line) && uint64(line) <= last }
+			kept = append(kept, f.Only(func(line uint32) bool { return !within(line) }))
+			gone = append(gone, f.Only(within))
 		}
 	}
 	return kept, coverage.NewReport(gone)
-}
-
-// LineRange is written as 12 or "12-15".
-type LineRange struct{ first, last uint32 }
-
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (r *LineRange) UnmarshalText(text []byte) error {
-	from, to, isRange := strings.Cut(string(text), "-")
-	if !isRange {
-		to = from
-	}
-	first, err1 := strconv.ParseUint(strings.TrimSpace(from), 10, 32)
-	last, err2 := strconv.ParseUint(strings.TrimSpace(to), 10, 32)
-	if cmp.Or(err1, err2) != nil || first < 1 || last < first {
-		return fmt.Errorf(`%q is not a line or a range of lines, such as "12-15"`, text)
-	}
-	*r = LineRange{uint32(first), uint32(last)}
-	return nil
-}
-
-func (r *LineRange) holds(line uint32) bool { return r.first <= line && line <= r.last }
-
-func (r *LineRange) String() string {
-	if r.first == r.last {
-		return fmt.Sprint(r.first)
-	}
-	return fmt.Sprintf("%d-%d", r.first, r.last)
 }
