@@ -9,17 +9,25 @@ namespace Antmicro.Renode.Peripherals.VolnVP
     using System.Threading;
 
     using Antmicro.Renode.Core;
+    using Antmicro.Renode.Exceptions;
     using Antmicro.Renode.Utilities;
 
     internal sealed class Debugger : IScheduler
     {
-        public Debugger(Machine machine, Link link)
+        public Debugger(Machine machine, Link link, int port)
         {
             this.machine = machine;
             this.link = link;
             // Renode's server would listen on every interface, so it is given its socket.
             var socket = new Socket(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp) { NoDelay = true };
-            socket.Bind(new IPEndPoint(IPAddress.Loopback, 0));
+            try
+            {
+                socket.Bind(new IPEndPoint(IPAddress.Loopback, port));
+            }
+            catch(SocketException e)
+            {
+                throw new RecoverableException($"cannot listen for GDB on 127.0.0.1:{port}: {e.Message}");
+            }
             Port = ((IPEndPoint)socket.LocalEndPoint).Port;
             socket.Listen(1);
             var server = new SocketServerProvider(telnetMode: false);

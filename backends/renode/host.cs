@@ -73,8 +73,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
 
         public override void Log(LogEntry entry)
         {
-            var semihosting = entry.Type == LogLevel.Debug && entry.Message.StartsWith("Unknown semihosting", StringComparison.Ordinal);
-            if(entry.Type < LogLevel.Info && !semihosting)
+            if(entry.Type < LogLevel.Info)
             {
                 return;
             }
@@ -90,8 +89,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             }
             try
             {
-                var argument = semihosting ? ((ICPUWithRegisters)bridge.CurrentCPU).GetRegister(1).RawValue : 0;
-                bridge.Call(new Message { Op = Op.Log, A = (ulong)(entry.Type.NumericLevel + 1), B = AddressOf(entry.SourceId), C = argument }, text);
+                bridge.Call(new Message { Op = Op.Log, A = (ulong)(entry.Type.NumericLevel + 1), B = AddressOf(entry.SourceId) }, text);
             }
             finally
             {
@@ -103,7 +101,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
 
         private Message Serve(in Message call)
         {
-            var words = call.Length > 0 && call.Op != Op.WriteMemory ? link.Text(call).Split('\0') : null;
+            var words = call.Op >= Op.Include ? link.Text(call).Split('\0') : null;
             switch(call.Op)
             {
             case Op.Include:
@@ -135,8 +133,8 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             case Op.Peek:
                 return new Message { A = Peek(call.A) };
             case Op.Start:
-                Prepare(words?[0] ?? "", semihosting: call.A != 0);
-                Resume();
+                Prepare(words[0], semihosting: call.A != 0);
+                Resume(gdbPort: (int)call.B);
                 return Progress;
             case Op.Run:
                 bridge.Apply(call);
@@ -157,7 +155,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             case Op.Clear:
                 Release();
                 EmulationManager.Instance.Clear();
-                (machine, scripts, console, coverage) = (null, null, null, null);
+                (machine, scripts, console, coverage, semihosts) = (null, null, null, null, null);
                 // Writes the JIT profile, if one is being recorded.
                 AssemblyLoadContext.Default.StartProfileOptimization(null);
                 return new Message { A = (ulong)Environment.WorkingSet, B = Scripts.LoadedCode ? 1UL : 0 };
@@ -217,20 +215,13 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             {
                 throw new RecoverableException("the platform has no CPU");
             }
-            foreach(var cpu in CPUs.OfType<Arm>())
-            {
-                // Renode only logs the semihosting calls that it lacks, exit among them.
-                if(semihosting)
-                {
-                    SetLogLevel(LogLevel.Debug, Emulation.CurrentLogger.GetOrCreateSourceId(cpu));
-                }
-            }
+            semihosts = CPUs.OfType<Arm>().Where(_ => semihosting).Select(cpu => new Semihosting(cpu, call => bridge.Call(call))).ToArray();
         }
 
-        private void Resume()
+        private void Resume(int gdbPort = 0)
         {
             console.CharReceived += OnOutput;
-            scheduler = machine.ClockSource is Clock ? new Scheduler(machine, bridge) : new Debugger(machine, link);
+            scheduler = machine.ClockSource is Clock ? new Scheduler(machine, bridge) : new Debugger(machine, link, gdbPort);
         }
 
         private void Save(string directory)
@@ -319,6 +310,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         private IScheduler scheduler;
         private IUART console;
         private Coverage coverage;
+        private Semihosting[] semihosts;
 
         private readonly Link link = new Link((IntPtr)3, Descriptor(4, FileAccess.Read), Descriptor(5, FileAccess.Write));
     }

@@ -16,7 +16,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
     {
         Return, Fail,
         // Calls to voln-vp.
-        Hello, Open, Read, Write, Alarm, WasReset, Console, Log, Abort,
+        Hello, Open, Read, Write, Alarm, WasReset, Console, Log, Semihost, Abort,
         // Calls to the bridge.
         SetLine, ReadMemory, WriteMemory, RequestReset,
         // Calls to the host.

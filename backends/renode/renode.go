@@ -18,6 +18,8 @@ var (
 	scheduler string
 	//go:embed debugger.cs
 	debugger string
+	//go:embed semihosting.cs
+	semihosting string
 	//go:embed scripts.cs
 	scripts string
 	//go:embed coverage.cs
@@ -30,4 +32,4 @@ var (
 func Bridge() string { return link + bridge + core + gic + uart }
 
 // Host returns the bridge, and the source with which voln-vp drives Renode.
-func Host() string { return Bridge() + scheduler + debugger + scripts + coverage + host }
+func Host() string { return Bridge() + scheduler + debugger + semihosting + scripts + coverage + host }

@@ -106,7 +106,11 @@ func (b *Backend) Start(ctx context.Context, spec machine.Spec, place machine.Pl
 }
 
 func (b *Backend) start(ctx context.Context, spec machine.Spec, place machine.Place, config hardware.Config, handoff *boot.Handoff) (machine.Machine, error) {
-	w, err := b.pool.take(ctx, spec.Board.Name, spec.Args)
+	work := spec.Board.Name
+	if place.Restore != "" {
+		work += " restored"
+	}
+	w, err := b.pool.take(ctx, work, spec.Args)
 	if err != nil {
 		return nil, err
 	}

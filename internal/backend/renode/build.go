@@ -49,8 +49,11 @@ func (m *Machine) build(ctx context.Context, config hardware.Config, place machi
 	if err != nil {
 		return err
 	}
-	progress, err := m.call(link.Message{Op: link.Start, A: bit(m.spec.Semihosting), Data: link.Text(board.Console)})
+	progress, err := m.call(link.Message{Op: link.Start, A: bit(m.spec.Semihosting), B: uint64(m.spec.GDBPort), Data: link.Text(board.Console)})
 	if isRefusal(err) {
+		if strings.Contains(err.Error(), "GDB") {
+			return result.Errorf(result.BadInput, "%w", err)
+		}
 		return result.Errorf(result.Unresolved, "%s: %w", board.Source.File, err)
 	}
 	m.advance(progress)
@@ -99,7 +102,7 @@ func (m *Machine) load(searchPath []string) error {
 		return err
 	}
 	// What a platform's init blocks touch is not the guest's doing.
-	m.pending = nil
+	m.pending = slices.DeleteFunc(m.pending, func(e machine.Event) bool { return e.Kind == machine.Unmodelled })
 	return m.boot(false)
 }
 

@@ -85,6 +85,7 @@ func (h *home) environ(in Install) []string {
 		"DOTNET_EnableDiagnostics=0", // or .NET listens on a socket
 		// The rest only save time.
 		"DOTNET_TieredPGO=0", "DOTNET_EnableWriteXorExecute=0", "DOTNET_gcConcurrent=0", "DOTNET_GCgen0size=4000000",
+		"GLIBC_TUNABLES=glibc.malloc.hugetlb=1",
 		"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", "DOTNET_SYSTEM_GLOBALIZATION_PREDEFINED_CULTURES_ONLY=0",
 	})
 }

@@ -1,7 +1,6 @@
 package renode
 
 import (
-	"encoding/binary"
 	"fmt"
 	"io"
 	"regexp"
@@ -18,9 +17,7 @@ import (
 type level uint64
 
 const (
-	levelDebug level = iota + 1
-	levelInfo
-	levelWarning
+	levelWarning level = iota + 3
 	levelError
 )
 
@@ -71,10 +68,6 @@ func (j *journal) close() {
 func (m *Machine) logged(call link.Message) {
 	source, message, _ := strings.Cut(string(call.Data), "\x00")
 	l := level(call.A)
-	if operation, ok := strings.CutPrefix(message, "Unknown semihosting operation: 0x"); ok {
-		m.semihost(operation, call.C)
-		return
-	}
 	m.log.add(m.now, l, source, message)
 	if l < levelWarning {
 		return
@@ -147,32 +140,4 @@ func parseAccess(source string, where uint64, message string) (machine.Access, b
 		return machine.Access{Place: source, Write: mentionsWrite(found), Reason: strings.TrimSuffix(message, ".")}, true
 	}
 	return machine.Access{}, false
-}
-
-// semihost carries out the two exit calls of Arm's semihosting specification,
-// which Renode lacks. Any other returns 0 and does nothing.
-func (m *Machine) semihost(operation string, argument uint64) {
-	const (
-		sysExit         = "18"
-		sysExitExtended = "20"
-		applicationExit = 0x20026
-	)
-	reason, code := argument, 0
-	switch operation {
-	case sysExit:
-	case sysExitExtended:
-		var block [8]byte
-		if err := m.ReadMemory(argument, block[:]); err != nil {
-			m.emit(machine.Event{Kind: machine.Abort, Reason: fmt.Sprintf("the semihosted exit's argument at %#x is not in memory", argument)})
-			return
-		}
-		reason, code = uint64(binary.LittleEndian.Uint32(block[:])), int(block[4])
-	default:
-		m.log.add(m.now, levelWarning, "semihosting", "operation 0x"+operation+" is not supported")
-		return
-	}
-	if reason != applicationExit {
-		code = 1
-	}
-	m.emit(machine.Event{Kind: machine.Exit, Code: code})
 }

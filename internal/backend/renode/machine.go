@@ -30,14 +30,15 @@ const (
 // Machine is a board in a Renode worker, with its Go models in this process.
 type Machine struct {
 	models
-	signals *rig.Signals // nil on a board with no RP1
-	pool    *pool
-	worker  *worker
-	spec    machine.Spec
-	handoff *boot.Handoff
-	log     journal
-	gdbPort int
-	single  bool // the worker must not serve another machine
+	signals  *rig.Signals // nil on a board with no RP1
+	pool     *pool
+	worker   *worker
+	spec     machine.Spec
+	handoff  *boot.Handoff
+	log      journal
+	semihost semihost
+	gdbPort  int
+	single   bool // the worker must not serve another machine
 
 	now          time.Duration
 	instructions uint64
@@ -213,6 +214,9 @@ func (m *Machine) serve(call link.Message) (answer link.Message, err error) {
 		m.emit(machine.Event{Kind: machine.Output, Data: []byte{byte(call.A)}})
 	case link.Log:
 		m.logged(call)
+	case link.Semihost:
+		request := semihostCall{memory: m, emit: m.emit, now: m.now, argument: uint32(call.B)}
+		answer.A = uint64(m.semihost.serve(uint32(call.A), &request))
 	case link.Abort:
 		m.emit(machine.Event{Kind: machine.Abort, Reason: m.log.lastError})
 	case link.WasReset:

@@ -54,7 +54,7 @@ func (p *pool) prepare(ctx context.Context) (Install, assembly, error) {
 }
 
 // warm starts the first worker while the caller does other things.
-func (p *pool) warm(board string) {
+func (p *pool) warm(work string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.warmed {
@@ -63,13 +63,14 @@ func (p *pool) warm(board string) {
 	early := make(chan *worker, 1)
 	p.warmed, p.early = true, early
 	go func() {
-		w, _ := p.start(p.life, board, nil) // Whoever needs it starts another, and gets the error.
+		w, _ := p.start(p.life, work, nil) // Whoever needs it starts another, and gets the error.
 		early <- w
 	}()
 }
 
 // take returns a worker that holds no machine. One with arguments of the user's is always new.
-func (p *pool) take(ctx context.Context, board string, args []string) (*worker, error) {
+// work names what it is for, so that a new one can compile the right methods ahead.
+func (p *pool) take(ctx context.Context, work string, args []string) (*worker, error) {
 	for len(args) == 0 {
 		w, early := p.next()
 		if early != nil {
@@ -90,7 +91,7 @@ func (p *pool) take(ctx context.Context, board string, args []string) (*worker, 
 		}
 		w.close()
 	}
-	return p.start(ctx, board, args)
+	return p.start(ctx, work, args)
 }
 
 func (p *pool) next() (w *worker, early chan *worker) {
@@ -106,7 +107,7 @@ func (p *pool) next() (w *worker, early chan *worker) {
 }
 
 // start tries the start-up hook, which leans on Renode's internals, and then the plain way.
-func (p *pool) start(ctx context.Context, board string, args []string) (*worker, error) {
+func (p *pool) start(ctx context.Context, work string, args []string) (*worker, error) {
 	in, host, err := p.prepare(ctx)
 	if err != nil {
 		return nil, err
@@ -114,7 +115,7 @@ func (p *pool) start(ctx context.Context, board string, args []string) (*worker,
 	p.mu.Lock()
 	how := launch{install: in, host: host, args: args, hook: !p.noHook && len(args) == 0}
 	p.mu.Unlock()
-	how.profile = cacheEntry("profile", in.identity, host.source, board)
+	how.profile = cacheEntry("profile", in.identity, host.source, work)
 	w, err := startWorker(ctx, how)
 	if !how.hook || ctx.Err() != nil || result.CauseOf(err) != result.EmulatorFailed {
 		return w, err

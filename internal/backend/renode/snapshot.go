@@ -25,6 +25,7 @@ type state struct {
 	Input     []byte
 	NextInput time.Duration
 	Pending   []machine.Event
+	Semihost  semihost
 	Ended     bool
 }
 
@@ -48,7 +49,10 @@ func (m *Machine) Save(ctx context.Context, dir string, observe machine.Observer
 		}
 		m.inputMu.Lock()
 		defer m.inputMu.Unlock()
-		saved := state{Version: stateVersion, Models: models, Input: m.input, NextInput: m.nextInput, Pending: m.pending, Ended: m.ended}
+		saved := state{
+			Version: stateVersion, Models: models, Input: m.input, NextInput: m.nextInput,
+			Pending: m.pending, Semihost: m.semihost, Ended: m.ended,
+		}
 		return errors.Join(gob.NewEncoder(file).Encode(saved), file.Close())
 	})
 }
@@ -68,7 +72,8 @@ func (m *Machine) restore(dir string, searchPath []string) error {
 	if err := gob.NewDecoder(file).Decode(&saved); err != nil || saved.Version != stateVersion {
 		return fmt.Errorf("%s is not a snapshot of this version of voln-vp", dir)
 	}
-	m.input, m.nextInput, m.pending, m.ended = saved.Input, saved.NextInput, saved.Pending, saved.Ended
+	m.input, m.nextInput = saved.Input, saved.NextInput
+	m.pending, m.semihost, m.ended = saved.Pending, saved.Semihost, saved.Ended
 	if err := m.restoreModels(saved.Models, dir); err != nil {
 		return err
 	}

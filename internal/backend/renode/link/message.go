@@ -21,7 +21,8 @@ const (
 	Alarm    // the alarm is due
 	WasReset // the machine has been reset, and is about to go on
 	Console  // A: a byte of output
-	Log      // text: source, message. A: level, B: where the source is, C: a semihosting call's argument. Also sent to the bridge, with a message alone
+	Log      // text: source, message. A: level, B: where the source is. Also sent to the bridge, with a message alone
+	Semihost // A: r0, B: r1. Answer A: r0
 	Abort    // a CPU has aborted
 
 	// Calls to the bridge.
@@ -39,7 +40,7 @@ const (
 	Enter    // A: entry point, B: 1 for every core, C: 1 if a Cortex-M takes the vector table at D instead
 	Store    // A: address, B: a word to write to the bus
 	Peek     // A: address, as the first core sees it. Answer A: a word
-	Start    // text: the console. A: 1 for semihosting. Answer as Run, with GDB's port in C
+	Start    // text: the console. A: 1 for semihosting, B: GDB's port, or 0 for any. Answer as Run, with GDB's port in C
 	Run      // A: until; B, C, D as in an answer. Answer A: guest time, B: instructions
 	Input    // A: a byte for the console
 	Locate   // Answer A: the running core's PC
