@@ -169,9 +169,14 @@ namespace Antmicro.Renode.Peripherals.VolnVP
                 devices[call.A].Connections[(int)call.B].Set(call.C != 0);
                 return default;
             case Op.ReadMemory:
-                return new Message { Length = link.Put(machine.SystemBus.ReadBytes(call.A, (int)call.B, onlyMemory: true)) };
+                RequireMemory(call.A, call.B);
+                return new Message { Length = link.Put(machine.SystemBus.ReadBytes(call.A, (int)call.B)) };
             case Op.WriteMemory:
-                machine.SystemBus.WriteBytes(link.Bytes(call), call.A, onlyMemory: true);
+                RequireMemory(call.A, (ulong)call.Length);
+                machine.SystemBus.WriteBytes(link.Bytes(call), call.A);
+                return default;
+            case Op.CheckMemory:
+                RequireMemory(call.A, call.B);
                 return default;
             case Op.RequestReset:
                 machine.RequestReset();
@@ -191,6 +196,20 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         public Action StopGuest { get; set; }
 
         public const ulong Stop = 1, Stable = 2;
+
+        // Renode would only warn, and skip the bytes that are not there.
+        private void RequireMemory(ulong address, ulong size)
+        {
+            for(ulong done = 0; done < size;)
+            {
+                var found = machine.SystemBus.WhatIsAt(address + done);
+                if(!(found?.Peripheral is IMemory))
+                {
+                    throw new RecoverableException($"there is no memory at 0x{address + done:x}");
+                }
+                done = found.RegistrationPoint.Range.EndAddress - address + 1;
+            }
+        }
 
         private void SetAlarm(ulong time)
         {

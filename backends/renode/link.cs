@@ -18,7 +18,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         // Calls to voln-vp.
         Hello, Open, Read, Write, Alarm, WasReset, Console, Log, Semihost, Abort,
         // Calls to the bridge.
-        SetLine, ReadMemory, WriteMemory, RequestReset,
+        SetLine, ReadMemory, WriteMemory, CheckMemory, RequestReset,
         // Calls to the host.
         Include, Load, Restore, Enter, Store, Peek, Start, Run, Input, Locate, Reset, Save, Clear, Cover, TakeRuns,
     }

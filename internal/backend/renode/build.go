@@ -148,7 +148,8 @@ func (m *Machine) loadSegment(segment boot.Segment, dirty bool) error {
 		n, err := io.ReadFull(content, chunk)
 		if errors.Is(err, io.EOF) && !dirty {
 			// The rest is zero already, if it is there.
-			return m.ReadMemory(segment.Address+segment.Size-1, chunk[:1])
+			_, err := m.call(link.Message{Op: link.CheckMemory, A: segment.Address, B: segment.Size})
+			return err
 		}
 		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 			return err

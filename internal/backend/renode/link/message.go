@@ -30,6 +30,7 @@ const (
 	SetLine      // A: window, B: line, C: level
 	ReadMemory   // A: address, B: bytes. Answer: the data
 	WriteMemory  // A: address, and the data
+	CheckMemory  // A: address, B: bytes. Fails unless all are memory
 	RequestReset // reset the machine when that is safe
 
 	// Calls to the host.
