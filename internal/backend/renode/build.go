@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/voln-vp/voln-vp/internal/backend/renode/link"
 	"github.com/voln-vp/voln-vp/internal/boot"

@@ -80,13 +80,14 @@ func (h *home) compiled(source string) string {
 }
 
 func (h *home) environ(in Install) []string {
-	return slices.Concat(os.Environ(), in.Env, []string{
+	// These only save time, so the user's own settings win.
+	tuning := []string{
+		"DOTNET_TieredPGO=0", "DOTNET_EnableWriteXorExecute=0", "DOTNET_gcConcurrent=0", "DOTNET_GCgen0size=4000000",
+		"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", "DOTNET_SYSTEM_GLOBALIZATION_PREDEFINED_CULTURES_ONLY=0",
+	}
+	return slices.Concat(tuning, os.Environ(), in.Env, []string{
 		"XDG_CONFIG_HOME=" + h.dir, "TMPDIR=" + h.dir,
 		"DOTNET_EnableDiagnostics=0", // or .NET listens on a socket
-		// The rest only save time.
-		"DOTNET_TieredPGO=0", "DOTNET_EnableWriteXorExecute=0", "DOTNET_gcConcurrent=0", "DOTNET_GCgen0size=4000000",
-		"GLIBC_TUNABLES=glibc.malloc.hugetlb=1",
-		"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", "DOTNET_SYSTEM_GLOBALIZATION_PREDEFINED_CULTURES_ONLY=0",
 	})
 }
 
