@@ -95,7 +95,6 @@ func TestNewBoardsByTheManual(t *testing.T) {
 	testenv.Tool(t, "qemu-system-arm")
 	dir := stm32Project(t)
 	shell := testenv.Read(t, stm32Shell)
-	// The stock platform's SysTick is slower than the firmware takes it to be, which the scenario allows.
 	args := []string{"test", "--jobs", "1", "own.scenario", "riscv.scenario", "duo.scenario"}
 	for _, name := range []string{"mini", "discovery", "netduino"} {
 		boardFromManual(t, dir, name)

@@ -113,6 +113,19 @@ func TestWhereImagesGo(t *testing.T) {
 	}
 }
 
+func gzipped(t *testing.T, path string) string {
+	t.Helper()
+	return testenv.Write(t, t.TempDir(), "packed", testenv.Run(t, "", "gzip", "-c", path))
+}
+
+func TestGzipKernelIsUnpacked(t *testing.T) {
+	h := plan(t, builtIn(t, "virt-pi5"), Inputs{Kernel: gzipped(t, elf(t, aarch64, 0x9_0000))})
+	const nop = "\x1f\x20\x03\xd5"
+	if got := h.Segments[0]; got.Address != 0x9_0000 || string(got.Data) != nop+nop || got.File != "" {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	dir := t.TempDir()
 	pi, stm := builtIn(t, "virt-pi5"), builtIn(t, "stm32f405")
@@ -133,6 +146,10 @@ func TestRefusals(t *testing.T) {
 		{pi, Inputs{Kernel: elf(t, aarch64, 0x8_0000, "-Wl,-e0x9000")}, "entry point 0x9000 is outside the image"},
 		{pi, Inputs{Kernel: elf(t, arm, 0x8_0000)}, "is for arm, but board virt-pi5 is aarch64"},
 		{pi, Inputs{Kernel: raw, DTB: large}, "large: not a device tree blob"},
+		{pi, Inputs{Kernel: testenv.Write(t, dir, "cut", testenv.Read(t, gzipped(t, large))[:100])}, "truncated gzip"},
+		{pi, Inputs{Kernel: testenv.Write(t, dir, "fit", "\xd0\x0d\xfe\xed....")}, "a device tree or FIT image"},
+		{pi, Inputs{Kernel: testenv.Write(t, dir, "empty", "")}, "the file is empty"},
+		{stm, Inputs{Kernel: gzipped(t, raw)}, "compressed with gzip"},
 		{stm, Inputs{Kernel: large}, "lies outside the RAM and flash"},
 		{stm, Inputs{Kernel: elf(t, arm, 0x800_4000)}, "reads its vector table at 0x8000000"},
 		{stm, Inputs{Kernel: raw, Append: "quiet"}, "passes no device tree"},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -34,7 +35,7 @@ func Fits(m *hardware.Machine, path string) error {
 }
 
 func load(m *hardware.Machine, path string) (*guest, error) {
-	img, err := readImage(path)
+	img, err := readImage(path, m.CPU.Arch() == image.AArch64)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +77,7 @@ func load(m *hardware.Machine, path string) (*guest, error) {
 	return g, g.findStart(m)
 }
 
-func readImage(path string) (*image.Image, error) {
+func readImage(path string, unpack bool) (*image.Image, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -86,7 +87,7 @@ func readImage(path string) (*image.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	return image.Read(file, info.Size())
+	return identify(io.NewSectionReader(file, 0, info.Size()), unpack)
 }
 
 // baseOf returns what to add to the image's addresses.
