@@ -90,7 +90,7 @@ func TestEachProblemHasItsLine(t *testing.T) {
 		{last, "renode = 'X'\noutputs = ['A']", ":27: outputs must name one"},
 		{last, "renode = 'X'\nproperties = { a = \"1\\ninit:\" }", ":27: property"},
 		{last, last + "\npreset = [{ offset = 0x100, value = 1 }]", ":27: offset 0x100 is not"},
-		{last, last + "\nadress = 1", `:27: unknown key "machine.device.adress"`},
+		{last, last + "\nbase = 1", `:27: unknown key "machine.device.base"`},
 		{"size = 0x100\n", "", ":21: device timer needs a size"},
 		{`console = "uart"`, `console = "uart0"`, ":2: console must name"},
 		{"cortex-a53", "rv64", ":4: no platform can be derived"},
