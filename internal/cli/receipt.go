@@ -24,7 +24,7 @@ func newReceiptCommand(a *app) *cobra.Command {
 			return result.Errorf(result.BadInput, "receipt needs one of: check, diff, merge\nSee 'voln-vp receipt --help'.")
 		},
 	}
-	cmd.AddCommand(newReceiptCheckCommand(a), newReceiptDiffCommand(a))
+	cmd.AddCommand(newReceiptCheckCommand(a), newReceiptDiffCommand(a), newReceiptMergeCommand(a))
 	return cmd
 }
 

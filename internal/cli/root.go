@@ -62,6 +62,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newVerifyCommand(a),
 		newInventoryCommand(a),
 		newReceiptCommand(a),
+		newInitCommand(a),
 		newJudgeCommand(a),
 		newCoverageCommand(a),
 		newTraceCommand(a),

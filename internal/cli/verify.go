@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/voln-vp/voln-vp/internal/result"
+	"github.com/voln-vp/voln-vp/internal/suite"
 	"github.com/voln-vp/voln-vp/internal/verify"
 	"github.com/voln-vp/voln-vp/internal/verify/manifest"
 	"github.com/voln-vp/voln-vp/internal/verify/receipt"
@@ -14,8 +15,8 @@ import (
 )
 
 type verifyFlags struct {
-	output, key    string
-	setup, verbose bool
+	output, key, shard string
+	setup, verbose     bool
 }
 
 func newVerifyCommand(a *app) *cobra.Command {
@@ -44,6 +45,7 @@ source drift; 2 on a bad manifest or an --output that is not empty; 3 on a missi
 	cmd.Flags().StringVar(&flags.key, "key", "", "sign the receipt with the private key in `FILE`")
 	cmd.Flags().BoolVar(&flags.setup, "setup", false, "run the manifest's set-up commands instead of its gates")
 	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "show the gates' output as it comes")
+	cmd.Flags().StringVar(&flags.shard, "shard", "", "run part `I/N` of the gates, or with auto the part of this CI job")
 	cmd.MarkFlagsMutuallyExclusive("setup", "output")
 	return cmd
 }
@@ -84,6 +86,16 @@ func (a *app) verify(cmd *cobra.Command, names []string, flags verifyFlags) erro
 	}
 	if options.Key, err = loadKey(cmd, flags.key, true); err != nil {
 		return err
+	}
+	if options.Self, err = os.Executable(); err != nil {
+		return err
+	}
+	if cmd.Flags().Changed("shard") {
+		shard, err := suite.ParseShard(flags.shard, os.Getenv)
+		if err != nil {
+			return err
+		}
+		options.Shard = &result.Shard{Index: shard.Index, Count: shard.Count}
 	}
 	r, _, err := verify.Run(cmd.Context(), m, options)
 	if err != nil {

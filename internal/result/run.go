@@ -38,6 +38,8 @@ type Run struct {
 	Shard         *Shard        `json:"shard,omitempty"`
 	Coverage      *RunCoverage  `json:"coverage,omitempty"`
 	Scenarios     []Scenario    `json:"scenarios"`
+	// MergedFrom has the run IDs of the shards that the run was joined from.
+	MergedFrom []string `json:"merged_from,omitempty"`
 }
 
 // Shard says which part of a selection a run covers.
@@ -45,6 +47,9 @@ type Shard struct {
 	Index   int      `json:"index"` // from 1
 	Count   int      `json:"count"`
 	Listing []string `json:"listing"` // the scenarios of all shards, in listing order
+	// Inputs has the hashes of the files of all shards' scenarios, by scenario
+	// and role. From them a merge tells whether the shards tested the same thing.
+	Inputs map[string]map[string]string `json:"inputs,omitempty"`
 }
 
 // Scenario is the record of one scenario.

@@ -73,6 +73,7 @@ func (s *Selection) run(ctx context.Context, backends *Backends) (*result.Run, e
 	if err != nil {
 		return nil, errors.Join(err, s.recordRefusals())
 	}
+	s.hashWhole(ctx)
 	dir, err := s.createDir()
 	if err != nil {
 		return nil, err

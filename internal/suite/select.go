@@ -25,6 +25,7 @@ type Selection struct {
 
 	listed  []*job
 	shard   *result.Shard
+	whole   []*job        // those of all shards
 	adapter *board.Target // in place of jobs
 	notes   []string
 	read    []string // the scenario files that were opened, sound or not

@@ -1,10 +1,13 @@
 package suite
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/voln-vp/voln-vp/internal/evidence"
 	"github.com/voln-vp/voln-vp/internal/result"
 	"github.com/voln-vp/voln-vp/internal/scenario"
 )
@@ -72,6 +75,7 @@ func (s *Selection) keepShard() error {
 		return result.Errorf(result.BadInput, "nothing to check in some of %d shards: the selection has only %d scenarios", shard.Count, len(s.listed))
 	}
 	s.shard = &result.Shard{Index: shard.Index, Count: shard.Count, Listing: s.Names()}
+	s.whole = slices.Clone(s.listed)
 
 	// A family shares one boot, so it is split only where it is more than a shard's share.
 	var parts [][]*job
@@ -92,6 +96,41 @@ func (s *Selection) keepShard() error {
 	}
 	s.listed = slices.DeleteFunc(s.listed, func(j *job) bool { return !mine[j] })
 	return nil
+}
+
+// hashWhole records the files of every shard's scenarios, so that a merge also notices
+// a difference in those that only one shard ran. A shard may lack the images of the others.
+func (s *Selection) hashWhole(ctx context.Context) {
+	if s.shard == nil {
+		return
+	}
+	s.shard.Inputs = map[string]map[string]string{}
+	known := map[string]string{}
+	for _, j := range s.whole {
+		hashes := map[string]string{}
+		add := func(role, path string) {
+			if _, tried := known[path]; !tried {
+				known[path] = ""
+				if file, err := evidence.Hash(ctx, path); err == nil {
+					known[path] = file.SHA256
+				}
+			}
+			if known[path] != "" {
+				hashes[role] = known[path]
+			}
+		}
+		for role, path := range s.options.Flags.Over(j.parsed.Settings.Over(s.env.settings)).Inputs {
+			add(string(role), path)
+		}
+		for i, path := range j.parsed.Traces() {
+			add(fmt.Sprint(traceRole, " ", i+1), path)
+		}
+		role := "scenario file"
+		for _, file := range slices.Backward(j.parsed.Sources()) {
+			hashes[role], role = file.SHA256, "from of "+role
+		}
+		s.shard.Inputs[j.name] = hashes
+	}
 }
 
 // families groups jobs by the first file of their `from` chain that has steps.

@@ -3,7 +3,6 @@ package verify
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -14,8 +13,8 @@ import (
 	"github.com/voln-vp/voln-vp/internal/verify/receipt"
 )
 
-// defaultTimeout ends a gate that hangs and sets no timeout of its own.
-const defaultTimeout = time.Hour
+// timeoutOf also ends a gate that hangs and sets no timeout of its own.
+func timeoutOf(keys *gate.Common) time.Duration { return cmp.Or(keys.Timeout.Duration, time.Hour) }
 
 // runGates runs each gate once those that it needs have passed. blocked says why some must not run.
 func (r *runner) runGates(ctx context.Context, blocked map[string]string) {
@@ -93,7 +92,7 @@ func (r *runner) announce(record result.Gate) {
 func (r *runner) runGate(ctx context.Context, record result.Gate, needed []gate.Finished, echo io.Writer) result.Gate {
 	kind := r.manifest.Gates[record.Name]
 	keys := kind.Keys()
-	ctx, cancel := gate.WithTimeout(ctx, cmp.Or(keys.Timeout.Duration, defaultTimeout))
+	ctx, cancel := gate.WithTimeout(ctx, timeoutOf(keys))
 	defer cancel()
 
 	started := time.Now()
@@ -101,7 +100,7 @@ func (r *runner) runGate(ctx context.Context, record result.Gate, needed []gate.
 	s, err := r.shared.Open(&record, keys, sh, echo)
 	if err == nil {
 		s.Needed = needed
-		err = cmp.Or(kind.Run(ctx, s), context.Cause(ctx), failedCase(&record))
+		err = cmp.Or(kind.Run(ctx, s), context.Cause(ctx), s.CaseFailure())
 		// What a failed gate left is evidence too.
 		err = cmp.Or(err, s.KeepAll(keys.Artifacts), s.Close())
 	}
@@ -119,13 +118,4 @@ func jobsSetting(jobs int) (setting gate.Setting) {
 		setting.Env = map[string]string{"VOLN_VP_JOBS": n, "CARGO_BUILD_JOBS": n, "RUST_TEST_THREADS": n, "GOMAXPROCS": n, "CMAKE_BUILD_PARALLEL_LEVEL": n}
 	}
 	return setting
-}
-
-func failedCase(record *result.Gate) error {
-	for _, c := range record.Cases {
-		if c.Outcome == result.Fail {
-			return &result.Error{Cause: result.NotVerified, Err: fmt.Errorf("%s failed: %s", c.Name, c.Reason)}
-		}
-	}
-	return nil
 }

@@ -7,12 +7,14 @@ import (
 	"github.com/voln-vp/voln-vp/internal/verify/kind/covered"
 	"github.com/voln-vp/voln-vp/internal/verify/kind/elfimage"
 	"github.com/voln-vp/voln-vp/internal/verify/kind/proof"
+	"github.com/voln-vp/voln-vp/internal/verify/kind/scenarios"
 	"github.com/voln-vp/voln-vp/internal/verify/kind/tests"
 )
 
 // kinds returns an empty gate of every kind, by the name that a manifest gives it.
 func kinds() map[string]gate.Kind {
 	return map[string]gate.Kind{
+		"scenarios":    new(scenarios.Gate),
 		"command":      new(command.Gate),
 		"tests":        new(tests.Gate),
 		"miri":         new(tests.Miri),

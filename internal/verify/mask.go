@@ -1,12 +1,49 @@
 package verify
 
 import (
+	"context"
+	"os"
 	"reflect"
 	"slices"
 
 	"github.com/voln-vp/voln-vp/internal/evidence"
 	"github.com/voln-vp/voln-vp/internal/result"
+	"github.com/voln-vp/voln-vp/internal/verify/gate"
+	"github.com/voln-vp/voln-vp/internal/verify/manifest"
 )
+
+// newMasker hides the secrets of our environment, of all that the manifest sets and of environ, and further ones.
+func newMasker(m *manifest.Manifest, environ []string, further ...string) *evidence.Masker {
+	environ = slices.Concat(os.Environ(), environ)
+	for _, setting := range settings(m) {
+		environ = appendEnv(environ, setting.Env)
+	}
+	return evidence.NewMasker(environ, further...)
+}
+
+func appendEnv(environ []string, env map[string]string) []string {
+	for name, value := range env {
+		environ = append(environ, name+"="+value)
+	}
+	return environ
+}
+
+// wrappersEnv returns the environments inside the selected gates' wrappers, which may add secrets of their own.
+func (r *runner) wrappersEnv(ctx context.Context) (environ []string) {
+	var asked [][]string
+	for i := range r.receipt.Gates {
+		keys := r.manifest.Gates[r.receipt.Gates[i].Name].Keys()
+		sh := r.manifest.Shell("", keys.Setting)
+		if len(sh.Wrapper) == 0 || slices.ContainsFunc(asked, func(wrapper []string) bool { return slices.Equal(wrapper, sh.Wrapper) }) {
+			continue
+		}
+		ctx, cancel := gate.WithTimeout(ctx, timeoutOf(keys))
+		env, _ := sh.Environ(ctx) // A wrapper that does not work fails its gates.
+		cancel()
+		asked, environ = append(asked, sh.Wrapper), appendEnv(environ, env)
+	}
+	return environ
+}
 
 // mask hides secrets in every text of a record. It walks the value so that a
 // field added later cannot leak, and leaves slices and maps that others share as they are.

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path"
@@ -43,7 +44,7 @@ func (r *runner) recordSource(ctx context.Context, key *receipt.Key) error {
 	s := scope(m, r.receipt.Locks)
 	s.ExcludePath(r.shared.Receipt)
 	tree, err := source.List(ctx, s)
-	r.shared.Masker = newMasker(m, slices.Concat(tree.Secrets, key.Secrets())...)
+	r.shared.Masker = newMasker(m, slices.Concat(tree.DotEnv(), r.wrappersEnv(ctx)), slices.Concat(tree.Secrets, key.Secrets())...)
 	if err != nil {
 		return err
 	}
@@ -60,7 +61,7 @@ func (r *runner) recordSource(ctx context.Context, key *receipt.Key) error {
 
 func (r *runner) checkDrift(ctx context.Context) {
 	drift, err := r.source.Drift(ctx)
-	if err != nil {
+	if err = cmp.Or(err, r.source.CheckKept()); err != nil {
 		r.fail(err)
 	}
 	for _, lock := range r.receipt.Locks {

@@ -14,7 +14,7 @@ import (
 
 // Setup runs the manifest's set-up commands, which may use the network, up to the first that fails.
 func Setup(ctx context.Context, m *manifest.Manifest, w io.Writer) (err error) {
-	out := newMasker(m).Writer(w)
+	out := newMasker(m, nil).Writer(w)
 	defer func() { err = cmp.Or(err, out.Close()) }()
 	if len(m.Run.Setup) == 0 {
 		fmt.Fprintf(out, "%s has no setup commands.\n", manifest.FileName)

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"os"
 	"runtime"
 	"slices"
 	"time"
@@ -33,6 +32,7 @@ type Options struct {
 	Output, Parent string
 	Key            *receipt.Key // signs the receipt, unless nil
 	Version        string       // of voln-vp
+	Self           string       // the voln-vp program, which a scenarios gate starts
 	Progress       Progress     // may be nil
 }
 
@@ -117,7 +117,7 @@ func (r *runner) plan(options Options) error {
 			return err
 		}
 	}
-	r.shared.Started, r.shared.Version, r.shared.Masker = time.Now(), options.Version, newMasker(m)
+	r.shared.Started, r.shared.Self, r.shared.Masker = time.Now(), options.Self, newMasker(m, nil)
 	r.receipt = &result.Receipt{
 		SchemaVersion: result.ReceiptSchemaVersion,
 		Verifier:      result.Verifier{Version: options.Version, OS: runtime.GOOS, Arch: runtime.GOARCH},
@@ -140,17 +140,6 @@ func createDir(root string, options Options) (*evidence.Dir, error) {
 		return evidence.CreateAt(options.Output, "verify", result.ReceiptFile)
 	}
 	return evidence.Create(root, options.Parent, "verify")
-}
-
-// newMasker hides the secrets of our environment and of all that the manifest sets.
-func newMasker(m *manifest.Manifest, further ...string) *evidence.Masker {
-	environ := os.Environ()
-	for _, setting := range settings(m) {
-		for name, value := range setting.Env {
-			environ = append(environ, name+"="+value)
-		}
-	}
-	return evidence.NewMasker(environ, further...)
 }
 
 // settings returns those of the run, of each tool and of each gate.

@@ -21,7 +21,7 @@ type Run struct {
 	Receipt  string    // the receipt's directory, absolute
 	Started  time.Time // a file from before this is stale
 	Jobs     int       // how many things one gate may do at once; 0 if the manifest sets no cap
-	Version  string    // of voln-vp
+	Self     string    // the voln-vp program
 	Sources  []string  // the recorded files, sorted, from the project root
 	Areas    []result.Area
 	Masker   *evidence.Masker
@@ -71,14 +71,8 @@ func (r *Run) Open(record *result.Gate, keys *Common, sh Shell, echo io.Writer) 
 	return s, os.MkdirAll(s.Out, 0o777)
 }
 
-// Echo returns where a gate that starts no command may show its progress.
-func (s *Session) Echo() io.Writer { return s.echo }
-
-// Masker returns what hides the run's secrets.
-func (s *Session) Masker() *evidence.Masker { return s.run.Masker }
-
-// Version returns the version of voln-vp.
-func (s *Session) Version() string { return s.run.Version }
+// Self returns the path of the voln-vp program, or nothing if the run was not told it.
+func (s *Session) Self() string { return s.run.Self }
 
 // InReceipt returns the path by which receipt.json names a file in the gate's directory.
 func (s *Session) InReceipt(file string) string {

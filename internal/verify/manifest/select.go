@@ -95,15 +95,25 @@ func (m *Manifest) Shard(gates []string, index, count int) ([]string, error) {
 	return slices.DeleteFunc(slices.Clone(gates), func(name string) bool { return slices.Index(groups, group[name])%count != index-1 }), nil
 }
 
-// Users returns the gates that list a tool, and those that list none and run it.
-// A tool with no user, such as a compiler that make calls, is taken to serve every gate.
+// Users returns the gates that list a tool or run it. A tool with no user, such
+// as a compiler that make calls, is taken to serve every gate. Of two tools with one
+// command, one that is listed serves only where it is listed, and there replaces the other.
 func (m *Manifest) Users(tool string) []string {
-	return slices.DeleteFunc(slices.Clone(m.Order), func(name string) bool {
-		if listed := m.Gates[name].Keys().Tools; listed != nil {
-			return !slices.Contains(listed, tool)
+	pin := m.Tools[tool]
+	isTwin := func(other string) bool { return other != tool && slices.Equal(m.Tools[other].Command, pin.Command) }
+	var listing, all []string
+	for _, name := range m.Order {
+		g := m.Gates[name]
+		if slices.Contains(g.Keys().Tools, tool) {
+			listing, all = append(listing, name), append(all, name)
+		} else if slices.ContainsFunc(g.Programs(), pin.runsAs) && !slices.ContainsFunc(g.Keys().Tools, isTwin) {
+			all = append(all, name)
 		}
-		return !slices.ContainsFunc(m.Gates[name].Programs(), m.Tools[tool].runsAs)
-	})
+	}
+	if len(listing) > 0 && slices.ContainsFunc(slices.Collect(maps.Keys(m.Tools)), isTwin) {
+		return listing
+	}
+	return all
 }
 
 // ToolNames returns the tools as the file lists them.
@@ -112,7 +122,11 @@ func (m *Manifest) ToolNames() []string { return inFileOrder(m, "tools", m.Tools
 // runsAs reports whether args start with the words by which the tool is
 // called: "cargo kani" for `cargo kani --version`, and "go" for `go version`.
 func (t Tool) runsAs(args []string) bool {
-	if len(args) == 0 || filepath.Base(args[0]) != filepath.Base(t.Command[0]) {
+	if len(args) == 0 {
+		return false
+	}
+	// Cargo runs rustc for whoever runs Cargo.
+	if run, own := filepath.Base(args[0]), filepath.Base(t.Command[0]); run != own && (run != "cargo" || own != "rustc") {
 		return false
 	}
 	// A shell that prints a version, or a script that runs under one, is not the tool.

@@ -67,6 +67,9 @@ func (s Sealer) seal(r *result.Receipt) error {
 	if err := writeViews(s.Dir, r); err != nil {
 		return err
 	}
+	// The views lie at the top, and may have replaced earlier ones.
+	maps.DeleteFunc(sums, func(name string, _ digest.Sum) bool { return !strings.Contains(name, "/") })
+	maps.Copy(sums, s.Known)
 	var document bytes.Buffer
 	if err := evidence.EncodeJSON(&document, r); err != nil {
 		return err

@@ -70,6 +70,17 @@ func (r *Record) Settle(since time.Time) {
 	time.Sleep(min(tick, time.Until(time.Unix(0, max(newest, since.UnixNano())).Add(tick))))
 }
 
+// CheckKept makes sure that the index and the archive are still as they were written.
+func (r *Record) CheckKept() error {
+	for file, before := range r.written {
+		if now, err := digest.StampOf(file); err != nil || now != before {
+			return result.Errorf(result.NotVerified, "the receipt's own files were changed or removed during the run; "+
+				"if a gate cleans the project, give an --output outside it")
+		}
+	}
+	return nil
+}
+
 // Drift lists the files that were added or removed since the record was made,
 // and those that were written to, even if they are the same again.
 func (r *Record) Drift(ctx context.Context) ([]result.FileChange, error) {

@@ -118,9 +118,9 @@ func remotes(ctx context.Context, dir string) (urls map[string]string, secrets [
 	return urls, secrets, err
 }
 
-// urlParts is laxer than net/url, which refuses passwords that Git accepts.
+// urlParts is laxer than net/url, which refuses a password with a slash in it.
 var urlParts = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(.*?)(?:://([^/]*|[^/:@]*:[^@]*)@|://)([^?]*)(?:\?(.*))?$`)
+	return regexp.MustCompile(`^(.*?)(?:://([^/]*|[^/:@]*:\d*[^\d/@][^@]*)@|://)([^?]*)(?:\?(.*))?$`)
 })
 
 // withoutCredentials removes the user, the password and the query of a URL, and returns the secrets among them.

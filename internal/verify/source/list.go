@@ -4,7 +4,6 @@ package source
 import (
 	"bytes"
 	"context"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -14,7 +13,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/voln-vp/voln-vp/internal/evidence"
 	"github.com/voln-vp/voln-vp/internal/result"
+	"github.com/voln-vp/voln-vp/internal/textfile"
 )
 
 // Scope says which files are a project's source: those that Git tracks, and
@@ -178,23 +179,49 @@ func (t *Tree) withoutOutput(files []listed) []listed {
 
 // marksOutput recognises our own evidence, and the tag that Cargo and others put in their caches.
 func marksOutput(root, name string) bool {
-	var sign string
+	const cacheSignature = "Signature: 8a477f597d28d172789f06886806bc55"
+	// A result that was saved among the source must not hide it, so its companion is needed too.
+	isEvidenceWith := func(companion string) bool {
+		dir := filepath.Join(root, path.Dir(name))
+		_, err := os.Stat(filepath.Join(dir, companion))
+		return err == nil && evidence.IsRunDir(dir)
+	}
 	switch path.Base(name) {
+	case result.ReceiptFile:
+		return isEvidenceWith(ArchiveFile)
+	case result.RunFile:
+		return isEvidenceWith("report.html")
 	case "CACHEDIR.TAG":
-		sign = "Signature: 8a477f597d28d172789f06886806bc55"
-	case result.ReceiptFile, result.RunFile:
-		sign = "{\n  \"schema_version\": 1,\n  \"run_id\": "
+		tag, _ := textfile.Read(filepath.Join(root, name)) // One that cannot be read marks nothing.
+		return bytes.HasPrefix(tag, []byte(cacheSignature))
 	default:
 		return false
 	}
-	file, err := os.Open(filepath.Join(root, name))
-	if err != nil {
-		return false
+}
+
+// DotEnv returns the NAME=VALUE entries of the untracked .env files and of the
+// one in the root, from which a gate may take its environment.
+func (t *Tree) DotEnv() (entries []string) {
+	names := []string{".env"}
+	for _, f := range t.files {
+		if f.untracked && strings.HasPrefix(path.Base(f.path), ".env") {
+			names = append(names, f.path)
+		}
 	}
-	defer file.Close()
-	start := make([]byte, len(sign))
-	_, err = io.ReadFull(file, start)
-	return err == nil && bytes.Equal(start, []byte(sign))
+	for _, name := range names {
+		file := filepath.Join(t.Root, name)
+		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		text, _ := textfile.Read(file) // What we cannot read, a gate cannot print.
+		for line := range strings.Lines(string(text)) {
+			if key, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "="); ok {
+				value, _, _ = strings.Cut(value, " #")
+				entries = append(entries, strings.TrimSpace(key)+"="+strings.Trim(value, ` "'`))
+			}
+		}
+	}
+	return entries
 }
 
 // Paths returns the names, in order. Those in submodules are not among them.

@@ -31,6 +31,7 @@ type Record struct {
 	tree    *Tree
 	stamps  []digest.Stamp          // in step with Index
 	watched map[string]digest.Stamp // directories, and the targets of links that leave the record
+	written map[string]digest.Stamp // the index and the archive, by their paths
 	inner   []listed                // repositories inside the project
 }
 
@@ -65,7 +66,10 @@ func (t *Tree) Record(ctx context.Context, dir string, masker *evidence.Masker) 
 		state.Remotes, state.Submodules, state.Untracked = t.remotes, r.submodules, r.untracked
 		state.Dirty = state.Commit == "" || state.Modified+state.Untracked > 0
 	}
-	r.Sums = sums
+	r.Sums, r.written = sums, map[string]digest.Stamp{}
+	for name := range sums {
+		r.written[filepath.Join(dir, name)], _ = digest.StampOf(filepath.Join(dir, name)) // CheckKept reports one that is gone.
+	}
 	r.Summary.Git, r.Summary.Digest, r.Summary.Files, r.Summary.Ignored = state, sums[IndexFile].String(), len(r.Index), t.Ignore
 	r.watch()
 	return &r.Record, nil

@@ -148,15 +148,20 @@ func Packages(packages []result.Package) string {
 func Source(s *result.Source) string {
 	where := "outside Git"
 	if git := s.Git; git != nil {
-		where = fmt.Sprintf("commit %.12s", cmp.Or(git.Commit, "none yet"))
-		if git.Dirty {
+		if where = fmt.Sprintf("commit %.12s", git.Commit); git.Commit == "" {
+			where = "no commit yet"
+		} else if git.Dirty {
 			where += fmt.Sprintf(" with %d modified and %d untracked", git.Modified, git.Untracked)
 		}
 	}
 	if s.Digest == "" {
 		return "Source: not recorded\n"
 	}
-	return Printable(fmt.Sprintf("Source: %s, %s, digest %.16s\n", count(s.Files, "file"), where, s.Digest))
+	files := count(s.Files, "file")
+	if len(s.Withheld) > 0 {
+		files += fmt.Sprintf(" (%d not copied, for holding credentials)", len(s.Withheld))
+	}
+	return Printable(fmt.Sprintf("Source: %s, %s, digest %.16s\n", files, where, s.Digest))
 }
 
 // Ending is what follows the gates: the areas, the source, any problems and the verdict.

@@ -52,3 +52,16 @@ func firstVersion(output string) int {
 	}
 	return all[0][0]
 }
+
+// Version returns the version in a tool's output, in the form that a manifest would pin it.
+func Version(output string) string {
+	at := firstVersion(output)
+	if at < 0 {
+		return ""
+	}
+	version := output[at:]
+	if end := strings.IndexAny(version, " \t\r\n)],;\"'"); end >= 0 {
+		version = version[:end]
+	}
+	return strings.TrimSuffix(version, ".")
+}

@@ -3,9 +3,11 @@ package verifytest
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/voln-vp/voln-vp/internal/result"
+	"github.com/voln-vp/voln-vp/internal/testenv"
 	"github.com/voln-vp/voln-vp/internal/verify"
 )
 
@@ -23,7 +25,14 @@ func RunKept(tb testing.TB, dir string, names ...string) (*result.Receipt, strin
 	if err != nil {
 		tb.Fatal(err)
 	}
-	r, kept, err := verify.Run(tb.Context(), m, verify.Options{Names: names, Output: filepath.Join(tb.TempDir(), "receipt"), Version: "test"})
+	options := verify.Options{Names: names, Output: filepath.Join(tb.TempDir(), "receipt"), Version: "test"}
+	selection, _ := m.Select(names) // Run reports a failure.
+	if slices.ContainsFunc(selection.Gates, func(name string) bool { return m.Gates[name].Keys().Kind == "scenarios" }) {
+		if options.Self, err = testenv.Build(tb.TempDir(), "-buildvcs=false"); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	r, kept, err := verify.Run(tb.Context(), m, options)
 	if err != nil {
 		tb.Fatal(err)
 	}

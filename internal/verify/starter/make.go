@@ -1,0 +1,86 @@
+package starter
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/voln-vp/voln-vp/internal/verify/gate"
+	"github.com/voln-vp/voln-vp/internal/verify/source"
+)
+
+func (p *project) addMake(ctx context.Context) error {
+	at := slices.IndexFunc(p.sources, func(name string) bool { return name == "GNUmakefile" || name == "makefile" || name == "Makefile" })
+	if at < 0 {
+		return nil
+	}
+	p.Found = append(p.Found, p.sources[at])
+	if err := p.pin(ctx, ".", "make", "make", "--version"); err != nil {
+		return err
+	}
+	// Make prints its rules and builds nothing.
+	database, err := gate.NewShell(p.root, ".", gate.Setting{Env: map[string]string{"LC_ALL": "C"}}).Query(ctx, "make", "--print-data-base", "--dry-run")
+	if err != nil {
+		return fmt.Errorf("read the Makefile: %w", err)
+	}
+	rules := readRules(string(database))
+	if compiler := strings.Fields(rules.compiler); len(compiler) == 1 && p.pin(ctx, ".", "cc", compiler[0], "--version") != nil {
+		p.Tools = p.Tools[:len(p.Tools)-1] // Make names a compiler whether the project uses one or not.
+	}
+
+	p.Ignore = append(p.Ignore, "*.o", "*.d", "*.map")
+	for _, output := range rules.outputs {
+		// A target that is a directory of the project, such as test, is a verb.
+		info, err := os.Stat(filepath.Join(p.root, output))
+		if pattern := "/" + source.Literal(output); (err != nil || !info.IsDir()) && path.Ext(output) != ".o" && !slices.Contains(p.Ignore, pattern) {
+			p.Ignore = append(p.Ignore, pattern)
+		}
+	}
+	build := p.add(draftGate{Name: "build", Dir: ".", Command: []string{"make", "--always-make"}})
+	for _, target := range []string{"test", "check"} {
+		if slices.Contains(rules.targets, target) {
+			p.add(draftGate{Name: target, Dir: ".", Needs: []string{build}, Command: []string{"make", "--always-make", target}})
+			p.note(`the gate %s trusts make's exit code; as kind = "tests" with a format, it would also fail when no test ran`, target)
+		}
+	}
+	return nil
+}
+
+// makeRules is what a Makefile says it makes.
+type makeRules struct {
+	targets  []string
+	outputs  []string // the files among the targets, and those that recipes name as output
+	compiler string
+}
+
+// readRules reads the database that GNU Make prints, in which a blank line ends each rule.
+func readRules(database string) (rules makeRules) {
+	if match := regexp.MustCompile(`(?m)^CC :?= ([^$\n]+)$`).FindStringSubmatch(database); match != nil {
+		rules.compiler = match[1]
+	}
+	_, files, _ := strings.Cut(database, "\n# Files\n")
+	head := regexp.MustCompile(`(?m)^([^#\s.][^\s:%]*):`)
+	written := regexp.MustCompile(`(?m)^\t.*?(?:\s-o\s*|\s>\s*)([\w./-]+)(?:\s|$)`)
+	for rule := range strings.SplitSeq(files, "\n\n") {
+		match := head.FindStringSubmatch(rule)
+		if match == nil || strings.Contains(rule, "# Not a target") && !strings.Contains(rule, "recipe to execute") {
+			continue
+		}
+		rules.targets = append(rules.targets, match[1])
+		isVerb := strings.Contains(rule, "#  Phony target") || slices.Contains([]string{"all", "check", "clean", "install", "test"}, match[1])
+		if !isVerb && strings.Contains(rule, "recipe to execute") {
+			rules.outputs = append(rules.outputs, match[1])
+		}
+		for _, output := range written.FindAllStringSubmatch(rule, -1) {
+			rules.outputs = append(rules.outputs, path.Clean(output[1]))
+		}
+	}
+	rules.outputs = slices.DeleteFunc(rules.outputs, func(name string) bool { return !filepath.IsLocal(name) })
+	slices.Sort(rules.outputs)
+	return rules
+}
