@@ -4,6 +4,7 @@ package summary
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strings"
 	"unicode"
 
@@ -82,9 +83,10 @@ func Gate(g *result.Gate) string {
 	for line := range strings.Lines(details) {
 		fmt.Fprintln(&text, "    "+strings.TrimSuffix(line, "\n"))
 	}
-	if g.Outcome == result.Fail && len(g.Commands) > 0 {
-		last := g.Commands[len(g.Commands)-1]
-		fmt.Fprintf(&text, "    logs: %s, %s\n", last.Stdout, last.Stderr)
+	if g.Outcome == result.Fail && len(g.Commands) == 1 {
+		fmt.Fprintf(&text, "    logs: %s, %s\n", g.Commands[0].Stdout, g.Commands[0].Stderr)
+	} else if g.Outcome == result.Fail && len(g.Commands) > 1 { // Any of them may be the one that failed.
+		fmt.Fprintf(&text, "    logs: %s/\n", path.Dir(g.Commands[0].Stdout))
 	}
 	for _, q := range g.Qualifications {
 		fmt.Fprintf(&text, "    accepted: %s\n", strings.TrimPrefix(q.Case+": "+Qualification(q), ": "))
