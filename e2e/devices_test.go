@@ -35,7 +35,15 @@ func TestAGoDeviceInTheUsersOwnModule(t *testing.T) {
 	testenv.Write(t, dir, "go.mod", fmt.Sprintf(
 		"module example.com/crc\n\ngo 1.26.8\n\nrequire github.com/voln-vp/voln-vp v0.0.0\n\nreplace github.com/voln-vp/voln-vp => %q\n", testenv.Root()))
 	volnVP(t, dir, "board", "check", "crc-demo").want(0)
-	volnVP(t, dir, "GOFLAGS=-mod=mod", "GOPROXY=off", "test", "crc.scenario").want(0, "PASS: ")
+
+	testenv.Write(t, dir, "later.scenario", "from crc.scenario\ncheck mem32[0x40001010] == 0xcbf43926\n")
+	test := []string{"GOFLAGS=-mod=mod", "GOPROXY=off", "test", "--keep-checkpoints", "later.scenario"}
+	volnVP(t, dir, test...).want(0, "PASS: ", "restored from crc")
+
+	// No checkpoint of the earlier device may hide a bug in the present one.
+	source := testenv.Read(t, filepath.Join(dir, "crc/main.go"))
+	testenv.Write(t, dir, "crc/main.go", strings.Replace(source, "ChecksumIEEE(data)", "ChecksumIEEE(data[1:])", 1))
+	volnVP(t, dir, test...).want(1, `expect "crc cbf43926"`)
 }
 
 func TestABrokenGoDeviceIsNamedAndLeavesNoProcess(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -53,13 +54,23 @@ func unpackModules(t *testing.T, names ...string) (paths []string) {
 func runRP1Linux(t *testing.T, dir, dtb string, scenarios ...string) {
 	t.Helper()
 	args := append([]string{"KERNEL=" + testenv.Cached(t, testenv.Linux), "DTB=" + dtb, "test"}, scenarios...)
-	if run := volnVP(t, dir, args...).want(0).result(); len(run.Scenarios) < len(scenarios) {
+	run := volnVP(t, dir, args...).want(0).result()
+	if len(run.Scenarios) != len(scenarios) {
 		t.Errorf("ran %d scenarios, want %d", len(run.Scenarios), len(scenarios))
+	}
+	// The GIC and the debug UART are Renode's. Linux's drivers must trip the wire nowhere else.
+	inRenode := regexp.MustCompile(`^(gic|uart10|0x107fffc)`)
+	for _, s := range run.Scenarios {
+		for _, access := range s.Unmodelled {
+			if !inRenode.MatchString(access.Place) {
+				t.Errorf("%s: %v", s.Name, access)
+			}
+		}
 	}
 }
 
 func TestLinuxDrivesRP1sPinsAndTakesItsInterrupts(t *testing.T) {
-	runRP1Linux(t, rp1LinuxProject(t), testenv.Cached(t, testenv.Pi5DTB), "output.scenario", "interrupts.scenario")
+	runRP1Linux(t, rp1LinuxProject(t), testenv.Cached(t, testenv.Pi5DTB), "output.scenario", "interrupts.scenario", "system.scenario")
 }
 
 func TestLinuxReadsInjectedValuesOverI2C(t *testing.T) {

@@ -7,6 +7,7 @@ package hardware
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/voln-vp/voln-vp/internal/image"
@@ -257,4 +258,9 @@ func (m *Machine) Device(name string) (Device, bool) {
 		}
 	}
 	return Device{}, false
+}
+
+// HasPrograms reports whether a program of the user's implements any device.
+func (m *Machine) HasPrograms() bool {
+	return slices.ContainsFunc(m.Devices, func(d Device) bool { return len(d.Program) > 0 })
 }

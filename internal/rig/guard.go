@@ -23,16 +23,19 @@ func (f *Fault) Error() string { return fmt.Sprintf("the model of %s %s", f.Devi
 
 // guard turns a model's panic or hang into a [Fault] that names it.
 type guard struct {
-	fault    *Fault                 // the first one; it ends the rig's life
-	running  atomic.Pointer[string] // the window that is being called
+	fault    *Fault                  // the first one; it ends the rig's life
+	running  atomic.Pointer[string]  // the window that is being called
+	awaited  atomic.Pointer[program] // the user's program that owes an answer
 	progress atomic.Uint64
 	closed   chan struct{}
 }
 
 // enter notes a call into a model, and returns the call that it is nested in, if any.
 func (g *guard) enter(name *string) (outer *string) {
-	g.progress.Add(1)
-	return g.running.Swap(name)
+	if outer = g.running.Swap(name); outer == nil {
+		g.progress.Add(1)
+	}
+	return outer
 }
 
 // leave is deferred. It replaces *err with the rig's fault, if it has one by now.
@@ -52,35 +55,30 @@ func (g *guard) fail(f *Fault) {
 	}
 }
 
-// watch reports a call that outlasts twice the patience, which leaves a user's program time
-// to be ended first. It counts ticks rather than reading the clock, so that a host that was
-// suspended is not taken for a hang.
-func (g *guard) watch(system *model.System, patience time.Duration, onHang func(error)) {
-	if onHang == nil {
-		return
-	}
-	closed := make(chan struct{})
-	g.closed = closed
-	go func() {
-		const ticks = 10
-		ticker := time.NewTicker(2 * patience / ticks)
-		defer ticker.Stop()
-		var last uint64
-		for stuck := 0; ; stuck++ {
-			select {
-			case <-closed:
-				return
-			case <-ticker.C:
-			}
-			name := g.running.Load()
-			if progress := g.progress.Load(); name == nil || progress != last {
-				last, stuck = progress, 0
-			} else if stuck == ticks {
-				onHang(hung(cmp.Or(system.Firing(), *name), 2*patience))
-				return
-			}
+// watch breaks off the wait for a program that outlasts the patience, and reports any other
+// call that outlasts twice that. It counts ticks rather than reading the clock, so that a
+// host that was suspended is not taken for a hang.
+func (g *guard) watch(closed <-chan struct{}, system *model.System, patience time.Duration, onHang func(error)) {
+	const ticks = 10
+	ticker := time.NewTicker(patience / ticks)
+	defer ticker.Stop()
+	var last uint64
+	for stuck := 0; ; stuck++ {
+		select {
+		case <-closed:
+			return
+		case <-ticker.C:
 		}
-	}()
+		name, awaited, progress := g.running.Load(), g.awaited.Load(), g.progress.Load()
+		switch {
+		case name == nil || progress != last:
+			last, stuck = progress, 0
+		case awaited != nil && stuck >= ticks:
+			awaited.interrupt()
+		case onHang != nil && stuck == 2*ticks:
+			onHang(hung(cmp.Or(system.Firing(), *name), 2*patience))
+		}
+	}
 }
 
 func (g *guard) stopWatching() {

@@ -47,7 +47,7 @@ func (p *program) start(ctx context.Context) error {
 	for name, value := range p.Properties {
 		entry.Properties[name] = string(value)
 	}
-	release := context.AfterFunc(ctx, func() { _ = p.events.SetDeadline(time.Now()) })
+	release := context.AfterFunc(ctx, p.interrupt)
 	_, err := p.converse(devlink.Request{Op: devlink.Build, Device: entry})
 	if !release() {
 		return fmt.Errorf("the program of device %s had not started: %w", p.Name, context.Cause(ctx))
@@ -83,6 +83,13 @@ func (p *program) launch() error {
 		Stdout: output, Stderr: output, Files: []*os.File{theirRequests, theirEvents},
 	})
 	return err
+}
+
+// interrupt fails the exchange in progress, and all later ones. Any goroutine may call it.
+func (p *program) interrupt() {
+	// They fail only on pipes that are closed, which ends an exchange too.
+	_ = p.requests.SetDeadline(time.Now())
+	_ = p.events.SetDeadline(time.Now())
 }
 
 // stop gives the program a moment to see its requests end and leave by itself.
@@ -132,14 +139,13 @@ func (p *program) exchange(request devlink.Request) devlink.Event {
 		}}
 	}
 	p.busy = true
-	defer func() { p.busy = false }()
+	outer := p.rig.awaited.Swap(p)
+	defer func() {
+		p.busy = false
+		p.rig.awaited.Store(outer)
+	}()
 
-	deadline := time.Now().Add(p.rig.config.Patience)
-	var done devlink.Event
-	err := errors.Join(p.requests.SetDeadline(deadline), p.events.SetDeadline(deadline))
-	if err == nil {
-		done, err = p.converse(request)
-	}
+	done, err := p.converse(request)
 	if err != nil {
 		p.rig.fail(p.explain(err))
 		return devlink.Event{}

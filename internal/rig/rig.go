@@ -84,12 +84,13 @@ func New(ctx context.Context, config Config, host Host) (*Rig, error) {
 		}
 	}
 	if err == nil {
+		r.closed = make(chan struct{})
+		go r.watch(r.closed, r.system, r.config.Patience, config.OnHang)
 		err = r.Reset()
 	}
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
-	r.watch(r.system, r.config.Patience, config.OnHang)
 	return r, nil
 }
 

@@ -217,14 +217,14 @@ func TestAPanicIsBlamedOnItsModelAndEndsTheRig(t *testing.T) {
 }
 
 func TestAHangIsBlamedOnItsModel(t *testing.T) {
-	hangs := make(chan error)
+	hangs := make(chan error, 1)
 	h := startHost(t, rig.Config{
-		Machine: machineWith(t, `model = "bcm2712-rng"`), Patience: 10 * time.Millisecond, OnHang: func(err error) { hangs <- err },
+		Machine: machineWith(t, `model = "bcm2712-rng"`), Patience: 100 * time.Millisecond, OnHang: func(err error) { hangs <- err },
 	})
 	select {
 	case err := <-hangs:
 		t.Fatalf("an idle rig reported %v", err)
-	case <-time.After(60 * time.Millisecond):
+	case <-time.After(300 * time.Millisecond):
 	}
 	wantError(t, h.Do("imu", 0, func() error { return <-hangs }), "the model of imu hung")
 }

@@ -43,7 +43,9 @@ func (c *checkpoint) isKept() bool { return c.keptFrom != "" }
 
 // checkpointFor returns a checkpoint that an earlier command kept for j, or else an empty one.
 func (e *execution) checkpointFor(ctx context.Context, j *job) (*checkpoint, error) {
-	if e.options.KeepCheckpoints && !e.options.Coverage.On { // What an earlier run executed does not count.
+	// What an earlier run executed does not count as coverage, and no key can tell whether
+	// a device's program, such as "go run", still does what it did.
+	if e.options.KeepCheckpoints && !e.options.Coverage.On && !j.target.Spec.Board.Machine.HasPrograms() {
 		if c, err := e.keptCheckpoint(ctx, j); c != nil || err != nil {
 			return c, err
 		}
