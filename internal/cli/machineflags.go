@@ -159,6 +159,7 @@ func (a *app) concludeRun(view *report.Terminal, run *result.Run, err error) err
 		return err
 	}
 	view.End(run)
+	a.summarise = func() string { return report.Markdown(run) }
 	if documentErr := a.document(run); err == nil {
 		err = documentErr
 	}

@@ -111,4 +111,6 @@ type app struct {
 	json           bool // --json
 	began          bool // the command line parsed, so an error is no longer about usage
 	documented     bool // the JSON document is out
+	// summarise gives the Markdown for --summary, once the command has a result.
+	summarise func() string
 }

@@ -61,6 +61,8 @@ With no scenario and no input, it runs every *.scenario below the project root.`
 			return a.launch(cmd, options, a.progress())
 		}
 	}
+	addSummaryFlag(a, cmd)
+	cmd.MarkFlagsMutuallyExclusive("watch", "summary")
 	return cmd
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/voln-vp/voln-vp/internal/verify/manifest"
 	"github.com/voln-vp/voln-vp/internal/verify/receipt"
 	"github.com/voln-vp/voln-vp/internal/verify/summary"
+	"github.com/voln-vp/voln-vp/internal/verify/view"
 )
 
 type verifyFlags struct {
@@ -46,6 +47,7 @@ source drift; 2 on a bad manifest or an --output that is not empty; 3 on a missi
 	cmd.Flags().BoolVar(&flags.setup, "setup", false, "run the manifest's set-up commands instead of its gates")
 	cmd.Flags().BoolVarP(&flags.verbose, "verbose", "v", false, "show the gates' output as it comes")
 	cmd.Flags().StringVar(&flags.shard, "shard", "", "run part `I/N` of the gates, or with auto the part of this CI job")
+	addSummaryFlag(a, cmd)
 	cmd.MarkFlagsMutuallyExclusive("setup", "output")
 	return cmd
 }
@@ -102,6 +104,7 @@ func (a *app) verify(cmd *cobra.Command, names []string, flags verifyFlags) erro
 		return err
 	}
 	fmt.Fprint(a.out(), summary.Ending(r))
+	a.summarise = func() string { return view.Markdown(r) }
 	return a.conclude(r, r.ExitCode, r.Reason)
 }
 

@@ -132,6 +132,14 @@ func CopyTo(w io.Writer, path string) error {
 	return err
 }
 
+// WriteText replaces path with text.
+func WriteText(path, text string) error {
+	return Replace(path, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
+}
+
 // WriteJSON replaces path with v as EncodeJSON writes it.
 func WriteJSON(path string, v any) error {
 	return Replace(path, func(w io.Writer) error { return EncodeJSON(w, v) })

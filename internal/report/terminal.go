@@ -112,10 +112,8 @@ func Headline(s *result.Scenario) string {
 	if s.ByAdapter {
 		facts = append(facts, "the adapter's own verdict")
 	}
-	if s.Restored != nil && s.Restored.RunID != "" {
-		facts = append(facts, "restored from "+s.Restored.From+" as kept by run "+s.Restored.RunID)
-	} else if s.Restored != nil {
-		facts = append(facts, "restored from "+s.Restored.From)
+	if s.Restored != nil {
+		facts = append(facts, "restored from "+restoredFrom(s.Restored))
 	}
 	if s.HostTime > 0 {
 		facts = append(facts, Duration(s.HostTime))

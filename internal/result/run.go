@@ -11,6 +11,9 @@ const RunSchemaVersion = 1
 // RunFile is the name of a Run in its directory.
 const RunFile = "result.json"
 
+// ConsoleLog is the name of the raw console in a scenario's directory.
+const ConsoleLog = "uart.log"
+
 // Outcome is the verdict on a run, a scenario, a step, a gate or a case.
 type Outcome string
 

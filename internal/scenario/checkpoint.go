@@ -46,7 +46,7 @@ func (r *runner) save() error {
 	if err := saver.Save(r.ctx, r.Save.Machine(), r.observeAll); err != nil || r.inTrouble() {
 		return err
 	}
-	err := evidence.Replace(r.Save.file(ConsoleLog), func(w io.Writer) error {
+	err := evidence.Replace(r.Save.file(result.ConsoleLog), func(w io.Writer) error {
 		if err := evidence.CopyTo(w, r.log.file.Name()); err != nil {
 			return err
 		}
@@ -94,5 +94,5 @@ func (r *runner) resume() error {
 			return err
 		}
 	}
-	return errors.Join(evidence.CopyTo(r.log, r.Resume.file(ConsoleLog)), r.resumePorts())
+	return errors.Join(evidence.CopyTo(r.log, r.Resume.file(result.ConsoleLog)), r.resumePorts())
 }

@@ -13,9 +13,6 @@ import (
 	"github.com/voln-vp/voln-vp/internal/result"
 )
 
-// ConsoleLog is the name of the raw console in a scenario's directory.
-const ConsoleLog = "uart.log"
-
 const (
 	tailBytes  = 16 << 10
 	tailLines  = 15

@@ -89,7 +89,7 @@ func (s Session) begin(ctx context.Context) (*runner, error) {
 	r.Captures = map[string]string{}
 	r.Record.Steps = s.Scenario.Records()
 	var err error
-	if r.log, err = createConsoleLog(filepath.Join(s.Dir, ConsoleLog), s.Scenario.Masker(), s.Live); err != nil {
+	if r.log, err = createConsoleLog(filepath.Join(s.Dir, result.ConsoleLog), s.Scenario.Masker(), s.Live); err != nil {
 		return nil, err
 	}
 	if s.Resume != "" {

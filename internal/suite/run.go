@@ -144,7 +144,7 @@ func (e *execution) conclude(ctx context.Context) error {
 	if run.ExitCode == 0 {
 		run.Outcome, run.ExitCode, run.Reason = result.Fail, result.ExitCode(err), err.Error()
 		// What was written already says that the run passed.
-		_ = os.Remove(filepath.Join(e.dir, report.HTMLFile))
+		report.RemoveViews(e.dir)
 		_ = os.Truncate(e.options.JUnit, 0)
 		_ = e.writeEvidence()
 	}
@@ -153,7 +153,7 @@ func (e *execution) conclude(ctx context.Context) error {
 
 // writeEvidence writes the views and then the result, which says pass only if they are whole.
 func (e *execution) writeEvidence() error {
-	err := evidence.Replace(filepath.Join(e.dir, report.HTMLFile), func(w io.Writer) error { return report.WriteHTML(w, e.result, e.dir) })
+	err := report.WriteViews(e.dir, e.result)
 	if err = errors.Join(err, writeJUnit(e.options.JUnit, e.result)); err != nil && e.result.ExitCode == 0 {
 		return err
 	}

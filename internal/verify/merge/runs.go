@@ -38,7 +38,7 @@ func Runs(ctx context.Context, dirs []string, output, root string) (*result.Run,
 		return nil, "", err
 	}
 	merged.RunID = dir.ID
-	remade := []string{result.RunFile, report.HTMLFile, JUnitFile, result.CoverageFile, result.CoveragePage}
+	remade := []string{result.RunFile, report.HTMLFile, report.MarkdownFile, JUnitFile, result.CoverageFile, result.CoveragePage}
 	for _, p := range parts {
 		if err := copyFiles(dir.Path, p.dir, func(name string) bool { return !slices.Contains(remade, name) }); err != nil {
 			return nil, "", err
@@ -58,7 +58,9 @@ func Runs(ctx context.Context, dirs []string, output, root string) (*result.Run,
 		write(result.CoveragePage, func(w io.Writer) error { return covered.WriteHTML(w, coverage.Tree{Root: root}) })
 	}
 	write(JUnitFile, func(w io.Writer) error { return report.WriteJUnit(w, merged) })
-	write(report.HTMLFile, func(w io.Writer) error { return report.WriteHTML(w, merged, dir.Path) })
+	if err == nil {
+		err = report.WriteViews(dir.Path, merged)
+	}
 	write(result.RunFile, func(w io.Writer) error { return evidence.EncodeJSON(w, merged) })
 	return merged, dir.Path, err
 }
