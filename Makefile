@@ -1,4 +1,4 @@
-.PHONY: help build install demo setup test lint soak bench
+.PHONY: help build install demo setup test lint soak bench release
 
 PREFIX ?= $(HOME)/.local
 
@@ -10,6 +10,9 @@ build: ## Build bin/voln-vp
 
 install: build ## Install voln-vp into PREFIX/bin (default ~/.local/bin)
 	mkdir -p "$(PREFIX)/bin" && install bin/voln-vp "$(PREFIX)/bin/voln-vp"
+
+release: ## Build the archives and Debian packages into dist/
+	@scripts/release.sh
 
 demo: build ## Install the emulators if missing, then build and test the examples
 	@scripts/demo.sh

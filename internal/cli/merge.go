@@ -10,6 +10,7 @@ import (
 	"github.com/voln-vp/voln-vp/internal/verify/merge"
 	"github.com/voln-vp/voln-vp/internal/verify/receipt"
 	"github.com/voln-vp/voln-vp/internal/verify/summary"
+	"github.com/voln-vp/voln-vp/internal/verify/view"
 )
 
 func newReceiptMergeCommand(a *app) *cobra.Command {
@@ -46,6 +47,7 @@ or differing source or images, exits with 1. Otherwise the exit code is that of 
 	}
 	cmd.Flags().StringVar(&output, "output", "", "write the joined run to this new or empty `DIR`")
 	cmd.Flags().StringVar(&keyFile, "key", "", "sign the joined receipt with the private key in `FILE`")
+	addSummaryFlag(a, cmd)
 	return cmd
 }
 
@@ -55,6 +57,7 @@ func (a *app) mergeReceipts(dirs []string, output string, key *receipt.Key) erro
 		return err
 	}
 	fmt.Fprint(a.out(), "Artifacts: ", dir, "\n", summary.Gates(r), summary.Ending(r))
+	a.summarise = func() string { return view.Markdown(r) }
 	return a.conclude(r, r.ExitCode, r.Reason)
 }
 
@@ -67,12 +70,13 @@ func (a *app) mergeRuns(cmd *cobra.Command, dirs []string, output string) error 
 	if err != nil {
 		return err
 	}
-	view := &report.Terminal{Out: a.out()}
-	view.Begin(run, dir)
+	a.summarise = func() string { return report.Markdown(run) }
+	terminal := &report.Terminal{Out: a.out()}
+	terminal.Begin(run, dir)
 	for i := range run.Scenarios {
-		view.Finish(&run.Scenarios[i])
+		terminal.Finish(&run.Scenarios[i])
 	}
-	view.End(run)
+	terminal.End(run)
 	if run.Outcome != result.Pass && run.Count(result.Pass) == len(run.Scenarios) {
 		a.printProblems([]string{run.Reason})
 	}

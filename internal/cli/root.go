@@ -66,6 +66,8 @@ func newRootCommand(a *app) *cobra.Command {
 		newJudgeCommand(a),
 		newCoverageCommand(a),
 		newTraceCommand(a),
+		newPruneCommand(a),
+		newManCommand(a),
 	)
 	return root
 }

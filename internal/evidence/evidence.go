@@ -154,7 +154,14 @@ func EncodeJSON(w io.Writer, v any) error {
 }
 
 // IsRunDir reports whether dir holds a result or a receipt of ours.
-func IsRunDir(dir string) bool {
+func IsRunDir(dir string) bool { return recordStartsWith(dir, `"run_id"`) }
+
+// IsOwnNamed reports whether dir is a run directory that still has the name that Create gave it.
+func IsOwnNamed(dir string) bool {
+	return recordStartsWith(dir, `"run_id": "`+filepath.Base(dir)+`"`)
+}
+
+func recordStartsWith(dir, field string) bool {
 	return slices.ContainsFunc([]string{result.RunFile, result.ReceiptFile}, func(name string) bool {
 		file, err := os.Open(filepath.Join(dir, name))
 		if err != nil {
@@ -162,6 +169,6 @@ func IsRunDir(dir string) bool {
 		}
 		defer file.Close()
 		start, _ := io.ReadAll(io.LimitReader(file, 1<<10))
-		return bytes.Contains(start, []byte(`"schema_version"`)) && bytes.Contains(start, []byte(`"run_id"`))
+		return bytes.Contains(start, []byte(`"schema_version"`)) && bytes.Contains(start, []byte(field))
 	})
 }

@@ -78,13 +78,18 @@ func verdictOf(run *result.Run) string {
 
 // subjectOf names a run's one scenario, or counts its many.
 func subjectOf(run *result.Run) string {
+	all, failed, notRun := markup.Count(len(run.Scenarios), "scenario"), run.Count(result.Fail), run.Count(result.NotRun)
 	switch {
 	case len(run.Scenarios) == 1:
 		return run.Scenarios[0].Name
-	case run.Count(result.Pass) == len(run.Scenarios):
-		return markup.Count(len(run.Scenarios), "scenario")
+	case failed+notRun == 0:
+		return all
+	case notRun == 0:
+		return markup.Number(failed) + " of " + all
+	case failed == 0:
+		return markup.Number(notRun) + " of " + all + " did not run"
 	default:
-		return Totals(run)
+		return markup.Number(failed) + " of " + all + ", and " + markup.Number(notRun) + " did not run"
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,5 +99,5 @@ func stepName(step *result.Step) string {
 	if step.Line == 0 {
 		return "step"
 	}
-	return "step at " + strconv.Itoa(step.Line)
+	return filepath.Base(step.Position.String())
 }

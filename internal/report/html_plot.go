@@ -99,6 +99,18 @@ func (v *scenarioView) lanes(s span, tracks []trace.Track) (lanes []lane) {
 	return lanes
 }
 
+// focusOn puts the named lane first, and drops those on which nothing happens.
+func focusOn(name string, lanes []lane) (kept []lane) {
+	for _, l := range lanes {
+		if l.name == name {
+			kept = slices.Insert(kept, 0, l)
+		} else if l.track != nil && len(l.track.Points) > 1 {
+			kept = append(kept, l)
+		}
+	}
+	return kept
+}
+
 func (v *scenarioView) readTracks(s span) ([]trace.Track, error) {
 	file, err := os.Open(v.path(machine.WaveformFile))
 	if os.IsNotExist(err) { // Nothing moved.
@@ -121,7 +133,11 @@ func (v *scenarioView) putPlot(s span, focus string) {
 		v.Put(`<p class="quiet">The waveform cannot be drawn: {}</p>`, err)
 		return
 	}
-	lanes, left := markup.First(v.lanes(s, tracks), mostLanes)
+	lanes := v.lanes(s, tracks)
+	if focus != "" {
+		lanes = focusOn(focus, lanes)
+	}
+	lanes, left := markup.First(lanes, mostLanes)
 	if len(lanes) == 0 {
 		v.Put(`<p class="quiet">No signal moved during these steps.</p>`)
 		return
@@ -177,7 +193,7 @@ func (v *scenarioView) putMarker(i int, s span) {
 	case result.Expect:
 		v.Put(`class="window {}" style="left:{}%;width:{}%"></a>`, markup.ToneOf(step.Outcome), left, s.at(max(step.GuestTime, signal.Until, signal.Start))-left)
 		if step.Deadline > 0 && s.holds(step.Deadline) {
-			v.Put(`<u class="due" style="left:{}%" title="deadline of {}"></u>`, s.at(step.Deadline), step.Position)
+			v.Put(`<u class="due {}" style="left:{}%;width:{}%"></u>`, markup.ToneOf(step.Outcome), left, s.at(step.Deadline)-left)
 		}
 	}
 }
@@ -191,7 +207,7 @@ func (v *scenarioView) putTrack(t *trace.Track, s span) {
 	}
 	y := func(n float64) float64 {
 		if low >= high {
-			return 100
+			return 70
 		}
 		return 100 * (high - n) / (high - low)
 	}
@@ -226,7 +242,8 @@ func (v *scenarioView) putTrack(t *trace.Track, s span) {
 // putValue labels a stretch that has the room, in percent of the plot, on the side away from its line.
 func (v *scenarioView) putValue(t *trace.Track, value trace.Value, left, room float64, isHigh bool) {
 	const letter = 0.8 // its width in a wide window; in a narrow one it is four times that
-	if room < 2*letter || t.Kind == trace.Pin && value.State == trace.Known {
+	const wide = 10    // A pin's level shows by itself, but for a long stretch with no edge to compare.
+	if room < 2*letter || t.Kind == trace.Pin && (room < wide || value.State == trace.Known && len(t.Points) > 1) {
 		return
 	}
 	text := t.Format(value)

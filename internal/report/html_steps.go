@@ -95,7 +95,10 @@ func (v *scenarioView) putStep(i int, timeline span, log *excerpt) {
 	v.Put(`</div>`)
 	if step.Outcome != result.NotRun {
 		v.putStretch(step, began, timeline)
-		v.Put(`<time title="ended at {} of guest time">{}`, step.GuestTime, Duration(took(step, began)))
+		v.Put(`<time title="ended at {} of guest time">`, step.GuestTime)
+		if took := took(step, began); took > 0 || step.Deadline > began {
+			v.Put(`{}`, Duration(took))
+		}
 		if step.Deadline > began {
 			v.Put(` <span>of {}</span>`, Duration(step.Deadline-began))
 		}
@@ -122,7 +125,9 @@ func (v *scenarioView) putObserved(step *result.Step, log *excerpt) {
 		return
 	}
 	v.Put(` <span class="seen">`)
-	if !isLiteral(step) {
+	if step.Signal != nil {
+		v.Put(`{}`, markup.Shorten(strings.TrimPrefix(step.Observed, step.Signal.Name+" "), longestLine))
+	} else if !isLiteral(step) {
 		v.Put(`{} `, markup.Shorten(step.Observed, longestLine))
 	}
 	if log.has(step.ConsoleLine) {

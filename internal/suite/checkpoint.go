@@ -60,15 +60,14 @@ func (e *execution) keptCheckpoint(ctx context.Context, j *job) (*checkpoint, er
 	if err != nil {
 		return nil, err
 	}
-	home, err := evidence.Home(e.options.Root)
-	if err != nil {
+	if _, err := evidence.Home(e.options.Root); err != nil {
 		return nil, err
 	}
-	dir := filepath.Join(home, "checkpoints", key)
+	dir := filepath.Join(evidence.Checkpoints(e.options.Root), key)
 	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil { // It holds the guest's memory.
 		return nil, err
 	}
-	c := &checkpoint{dir: scenario.Checkpoint(dir), lock: flock.New(dir + ".lock")}
+	c := &checkpoint{dir: scenario.Checkpoint(dir), lock: evidence.CheckpointLock(dir)}
 	if locked, err := c.lock.TryRLock(); !locked {
 		return nil, err
 	}
@@ -178,7 +177,7 @@ func evict(store string, limit int64) {
 		if limit -= s.Size; limit >= 0 && s.RunID != "" {
 			continue
 		}
-		lock := flock.New(dir + ".lock")
+		lock := evidence.CheckpointLock(dir)
 		if locked, _ := lock.TryLock(); locked {
 			_ = os.RemoveAll(dir)
 			_ = lock.Unlock()

@@ -78,6 +78,7 @@ func (s *Selection) run(ctx context.Context, backends *Backends) (*result.Run, e
 	if err != nil {
 		return nil, err
 	}
+	defer dir.Hold()()
 	e := &execution{Selection: s, result: s.newResult(dir.ID), dir: dir.Path, work: filepath.Join(dir.Path, workDir)}
 	if err := e.begin(jobs); err != nil {
 		return nil, result.Errorf(result.BadSetting, "cannot write the evidence: %w", err)

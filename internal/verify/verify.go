@@ -74,6 +74,7 @@ func Run(ctx context.Context, m *manifest.Manifest, options Options) (*result.Re
 	if err != nil {
 		return nil, "", err
 	}
+	defer dir.Hold()()
 	r.receipt.RunID, r.shared.Receipt = dir.ID, dir.Path
 	if err := receipt.WriteUnfinished(dir.Path, r.receipt); err != nil {
 		return nil, dir.Path, err
