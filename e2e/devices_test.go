@@ -3,9 +3,9 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/voln-vp/voln-vp/internal/testenv"
@@ -55,12 +55,14 @@ func TestABrokenGoDeviceIsNamedAndLeavesNoProcess(t *testing.T) {
 		"exit":  "the model of crc stopped answering",
 	} {
 		t.Run(failure, func(t *testing.T) {
-			run := volnVP(t, goDeviceProject(t, broken, failure), "test", "crc.scenario").want(1, "FAIL: ", want).result()
-			if !run.Completed || !strings.Contains(run.Reason, want) {
+			test := volnVP(t, goDeviceProject(t, broken, failure), "test", "crc.scenario").want(1, "FAIL: ", want)
+			if run := test.result(); !run.Completed || !strings.Contains(run.Reason, want) {
 				t.Errorf("completed %v, with reason %q", run.Completed, run.Reason)
 			}
-			if left, _ := exec.CommandContext(t.Context(), testenv.Tool(t, "pgrep"), "-f", broken).Output(); len(left) > 0 {
-				t.Errorf("processes left: %s", left)
+			var pid int
+			_, logged, _ := strings.Cut(test.file("renode.log"), "broken is process ")
+			if _, err := fmt.Sscan(logged, &pid); err != nil || syscall.Kill(pid, 0) == nil {
+				t.Errorf("process %d is still there, or its output is not in the log: %v", pid, err)
 			}
 		})
 	}

@@ -8,11 +8,12 @@ import (
 )
 
 const (
-	mailboxDepth = 8
+	mailboxDepth    = 8
+	propertyChannel = 8
+)
 
-	mailChannel     model.Field = 0xf
-	propertyChannel             = 8
-
+const (
+	mailChannel       model.Field = 0xf
 	mailEmpty         model.Field = 1 << 30
 	mailFull          model.Field = 1 << 31
 	mailDataInterrupt model.Field = 1 << 0

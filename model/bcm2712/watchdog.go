@@ -19,9 +19,10 @@ const (
 	rstsHadWatchdog model.Field = 1 << 5
 	rstsHadPowerOn  model.Field = 1 << 12
 
-	wdogTicks          model.Field = 0xfffff
-	wdogTicksPerSecond             = 65536
+	wdogTicks model.Field = 0xfffff
 )
+
+const wdogTicksPerSecond = 65536
 
 type watchdog struct {
 	env        *model.Env

@@ -3,6 +3,9 @@
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+apt_need fdtput device-tree-compiler
+apt_need xz xz-utils # The kernel modules are compressed.
+
 guests=$cache/guests
 debian_unpack trixie arm64 "$guests/firmware" u-boot-qemu u-boot-rpi opensbi ovmf qemu-efi-aarch64
 debian_unpack trixie arm64 "$guests/busybox" busybox-static

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 )
 
 func main() {
+	fmt.Println("broken is process", os.Getpid())
 	fail := map[string]func(){
 		"panic": func() { panic("a seeded bug") },
 		"hang":  func() { time.Sleep(time.Hour) },
