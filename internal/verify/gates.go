@@ -100,7 +100,7 @@ func (r *runner) runGate(ctx context.Context, record result.Gate, needed []gate.
 	s, err := r.shared.Open(&record, keys, sh, echo)
 	if err == nil {
 		s.Needed = needed
-		err = cmp.Or(kind.Run(ctx, s), context.Cause(ctx), s.CaseFailure())
+		err = cmp.Or(s.Explain(kind.Run(ctx, s)), context.Cause(ctx), s.CaseFailure())
 		// What a failed gate left is evidence too.
 		err = cmp.Or(err, s.KeepAll(keys.Artifacts), s.Close())
 	}

@@ -207,7 +207,9 @@ func TestSecretsReachNoFile(t *testing.T) {
 	testenv.Write(t, dir, "scratch/vault", "#!/bin/sh\nVAULT_TOKEN=wrapper-s3cret exec \"$@\"\n")
 	testenv.Run(t, dir, "sh", "-c", "git init -q; git remote add origin https://ci:url-s3cret@example.com/a.git")
 	r, kept := verifytest.RunKept(t, dir)
-	want(t, r, 1, "a=fail b=pass")
+	if want(t, r, 1, "a=fail b=pass"); !strings.Contains(r.Gates[0].Reason, "was masked in the output") {
+		t.Errorf("the failure does not tell of the masking: %s", r.Gates[0].Reason)
+	}
 
 	err := filepath.WalkDir(kept, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && strings.Contains(testenv.Read(t, path), "-s3cret") {

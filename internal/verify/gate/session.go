@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"os"
 	"path"
@@ -48,10 +49,11 @@ type Session struct {
 	Sources []string // as in Run
 	Areas   []result.Area
 
-	run         *Run
-	home        string // holds Out, the logs and the artifacts
-	incremental bool
-	echo        io.Writer
+	run          *Run
+	home         string // holds Out, the logs and the artifacts
+	incremental  bool
+	echo         io.Writer
+	maskedOutput bool
 }
 
 // Home returns the directory of a gate's evidence, from the receipt's directory.
@@ -69,6 +71,15 @@ func (r *Run) Open(record *result.Gate, keys *Common, sh Shell, echo io.Writer) 
 	s.Out = r.Out(record.Name)
 	s.Env["VOLN_VP_OUT"] = s.Out
 	return s, os.MkdirAll(s.Out, 0o777)
+}
+
+// Explain adds to a gate's failure what else may have caused it. A kind judges the masked
+// output, which a secret as common as PASSWORD=test can make unreadable.
+func (s *Session) Explain(err error) error {
+	if err == nil || !s.maskedOutput {
+		return err
+	}
+	return fmt.Errorf("%w\nnote: the value of a variable that is named like a secret was masked in the output as %s", err, evidence.Masked)
 }
 
 // Self returns the path of the voln-vp program, or nothing if the run was not told it.

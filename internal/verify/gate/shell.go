@@ -240,9 +240,11 @@ func (s *Session) runLogged(ctx context.Context, spec proc.Spec, out Output) (st
 		defer func() { err = cmp.Or(err, file.Close()) }()
 		logs[i] = s.run.Masker.Writer(io.MultiWriter(file, &tails[i], s.echo))
 	}
-	spec.Stdout, spec.Stderr = logs[0], logs[1]
+	secrets := s.run.Masker.Detector()
+	spec.Stdout, spec.Stderr = io.MultiWriter(logs[0], secrets), logs[1]
 	status, err = proc.Run(ctx, spec)
 	err = cmp.Or(err, logs[0].Close(), logs[1].Close())
+	s.maskedOutput = s.maskedOutput || secrets.Found()
 
 	const linesShown = 10
 	for i := range tails {

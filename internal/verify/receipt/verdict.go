@@ -12,10 +12,10 @@ import (
 // ExitCode is the exit code of verify for a failure whose own would be code.
 // Only a missing tool and an interruption stand out; the highest code of a run counts.
 func ExitCode(cause result.Cause, code int) int {
-	switch {
-	case cause == result.MissingTool:
+	switch cause {
+	case result.MissingTool:
 		return result.ExitCode(&result.Error{Cause: cause})
-	case cause == result.Interrupted:
+	case result.Interrupted:
 		return max(code, 1)
 	default:
 		return 1

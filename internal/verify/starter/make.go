@@ -33,7 +33,13 @@ func (p *project) addMake(ctx context.Context) error {
 		p.Tools = p.Tools[:len(p.Tools)-1] // Make names a compiler whether the project uses one or not.
 	}
 
-	p.Ignore = append(p.Ignore, "*.o", "*.d", "*.map")
+	p.Ignore = append(p.Ignore, "*.o")
+	if regexp.MustCompile(`\s-MM?D\b`).Match(database) {
+		p.Ignore = append(p.Ignore, "*.d")
+	}
+	if regexp.MustCompile(`-Map\b`).Match(database) {
+		p.Ignore = append(p.Ignore, "*.map")
+	}
 	for _, output := range rules.outputs {
 		// A target that is a directory of the project, such as test, is a verb.
 		info, err := os.Stat(filepath.Join(p.root, output))
