@@ -19,24 +19,24 @@ namespace Antmicro.Renode.Peripherals.VolnVP
     // One bus window of a model, and its interrupt lines.
     public sealed class Device : IBytePeripheral, IWordPeripheral, IDoubleWordPeripheral, IQuadWordPeripheral, IKnownSize, INumberedGPIOOutput
     {
-        public Device(IMachine machine, string name, long size, int lines = 64)
+        public Device(IMachine machine, string name, long size)
         {
             Name = name;
             Size = size;
             var outputs = new Dictionary<int, IGPIO>();
-            for(var line = 0; line < lines; line++)
+            for(var lines = Attach(Bridge.Of(machine)); outputs.Count < lines;)
             {
-                outputs[line] = new GPIO();
+                outputs.Add(outputs.Count, new GPIO());
             }
             Connections = outputs;
-            Attach(Bridge.Of(machine));
         }
 
-        public void Attach(Bridge bridge)
+        // Returns how many interrupt lines the model has.
+        public int Attach(Bridge bridge)
         {
-            this.bridge = bridge;
-            id = bridge.Open(this);
-            known = new KnownRead[64];
+            var window = bridge.Open(this);
+            (this.bridge, id, known) = (bridge, window.A, new KnownRead[64]);
+            return (int)window.E;
         }
 
         // The bridge resets all models at once.
@@ -122,11 +122,11 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             machine.ClockSource.TryRemoveClockEntry(OnAlarm);
         }
 
-        public ulong Open(Device device)
+        public Message Open(Device device)
         {
-            var id = Call(new Message { Op = Op.Open }, device.Name).A;
-            devices[id] = device;
-            return id;
+            var window = Call(new Message { Op = Op.Open }, device.Name);
+            devices[window.A] = device;
+            return window;
         }
 
         // Calls voln-vp at the current guest time.

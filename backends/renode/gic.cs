@@ -8,6 +8,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
     using System.Collections.ObjectModel;
     using System.Linq;
     using System.Reflection;
+    using System.Runtime.CompilerServices;
 
     using Antmicro.Migrant;
     using Antmicro.Migrant.Hooks;
@@ -67,6 +68,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         {
             public Lively(SharedInterrupt[] all) : base(all) => states = all.Select(interrupt => interrupt.State).ToArray();
 
+            [MethodImpl(MethodImplOptions.AggressiveOptimization)]
             IEnumerator<SharedInterrupt> IEnumerable<SharedInterrupt>.GetEnumerator()
             {
                 var lively = new List<SharedInterrupt>();

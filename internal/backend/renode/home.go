@@ -83,6 +83,10 @@ func (h *home) environ(in Install) []string {
 	// These only save time, so the user's own settings win.
 	tuning := []string{
 		"DOTNET_TieredPGO=0", "DOTNET_EnableWriteXorExecute=0", "DOTNET_gcConcurrent=0", "DOTNET_GCgen0size=4000000",
+		// Optimise what the guest keeps calling, but not what builds each machine.
+		"DOTNET_TC_CallCountThreshold=1000",
+		// The next machine takes over the last one's memory, rather than fault it in again.
+		"GLIBC_TUNABLES=glibc.malloc.trim_threshold=0x40000000:glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.top_pad=0x4000000",
 		"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", "DOTNET_SYSTEM_GLOBALIZATION_PREDEFINED_CULTURES_ONLY=0",
 	}
 	return slices.Concat(tuning, os.Environ(), in.Env, []string{

@@ -46,7 +46,7 @@ func (m *models) serve(call link.Message) (link.Message, error) {
 		if m.opened == nil {
 			m.opened = map[int]bool{}
 		}
-		m.opened[w.Index], answer.A = true, uint64(w.Index)
+		m.opened[w.Index], answer.A, answer.E = true, uint64(w.Index), uint64(w.Lines)
 	case link.Read, link.Write:
 		answer = m.transfer(call, now)
 	case link.Alarm:
