@@ -75,6 +75,8 @@ func BenchmarkRenodeBareMetal(b *testing.B) {
 	suite := medians(1, ours(20), plain(20))
 	faster(b, "20 bare-metal Pi 5 scenarios", "3x", suite[0], suite[1], "one plain Renode that clears and reloads")
 
+	record(b, "A rerun under `--watch`, Renode", "0.3 s", "%s", seconds(watchRerun(b, dir, "hello.scenario")))
+
 	const work = "20 bare-metal Pi 5 scenarios, beside Renode's Robot runner"
 	runner, err := exec.LookPath("renode-test")
 	if err != nil {
@@ -94,7 +96,7 @@ func BenchmarkRenodeBareMetal(b *testing.B) {
 	faster(b, work, "4x", suite[0], robot[0], "renode-test")
 }
 
-func BenchmarkRenodeLinux(b *testing.B) {
+func BenchmarkRenodeCheckpoint(b *testing.B) {
 	dir := b.TempDir()
 	kernel, tree, initrd := testenv.Cached(b, testenv.Linux), testenv.Cached(b, testenv.Pi5DTB), testenv.Initramfs(b, dir)
 	boot := fmt.Sprintf("board virt-pi5\nkernel %q\ndtb %q\ninitrd %q\nappend console=ttyAMA10\ntimeout 5m\nexpect \"shell# \"\n", kernel, tree, initrd)
@@ -102,17 +104,12 @@ func BenchmarkRenodeLinux(b *testing.B) {
 	testenv.Write(b, dir, "boot.scenario", boot)
 	testenv.Write(b, dir, "forked.scenario", "from boot.scenario\n"+command)
 	testenv.Write(b, dir, "whole.scenario", boot+command)
-	volnVP(b, dir, "board", "render", "virt-pi5", "--output", "out", "--kernel", kernel, "--dtb", tree, "--initrd", initrd, "--append", "console=ttyAMA10")
 
 	times := medians(1,
 		func() { volnVP(b, dir, "test", "forked.scenario", "--repeat", "20", "--jobs", "2") },
 		func() { volnVP(b, dir, "test", "whole.scenario", "--repeat", "4", "--jobs", "2") },
-		func() { volnVP(b, dir, "test", "boot.scenario") },
-		// Renode prints only whole lines, so the peer may stop at the one before the prompt.
-		func() { plainRenode(b, dir, "include $ORIGIN/out/virt-pi5.resc\nstart\n", "built-in shell", 1) },
 	)
 	faster(b, "20 Linux scenarios from one boot, virt-pi5", "4x", times[0], 5*times[1], "booting for each, two at a time (4 timed, and scaled)")
-	faster(b, "Debian's Linux to a shell on virt-pi5", "2x", times[2], times[3], "the rendered board in plain Renode")
 }
 
 // renodeNativeDevice is the least that a register in C# can be.

@@ -286,3 +286,24 @@ uart: UART.PL011 @ sysbus 0x40000000
 		t.Errorf("the run is incomplete: %+v", run)
 	}
 }
+
+func TestRenodeRunsAStockPlatformRepeatably(t *testing.T) {
+	dir := renodeProject(t, map[string]string{
+		"harts": "board harts\nkernel harts.elf\nstrict on\nforbid \"random\" for 900ms\nexpect /random \\w{8}\\n/ within 200ms\n",
+	}, "harts.elf")
+	testenv.Write(t, dir, "boards/harts/board.toml", `name = "harts"
+backends = ["renode"]
+default_backend = "renode"
+
+[machine]
+console = "uart0"
+renode.platform = "platforms/cpus/sifive-fu540.repl"
+device = [{ name = "rng", address = 0x5000_0000, size = 0x400, renode = "Miscellaneous.STM32F4_RNG" }]
+`)
+	run := volnVP(t, dir, "test", "--repeat", "2", "--jobs", "2").want(0)
+	both := run.result().Scenarios
+	first := renodeTimeline(run, both[0])
+	if diff := cmp.Diff(first, renodeTimeline(run, both[1])); diff != "" || strings.Contains(first[0], "00000000") {
+		t.Errorf("want the same number from two workers, and not 0, in %q:\n%s", first[0], diff)
+	}
+}

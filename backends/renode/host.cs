@@ -56,6 +56,8 @@ namespace Antmicro.Renode.Peripherals.VolnVP
 
         public static void Main()
         {
+            // Renode seeds its models' random numbers from the name of their thread.
+            Thread.CurrentThread.Name = "voln-vp";
             var host = new Host();
             Logger.AddBackend(host, "voln-vp");
             try
@@ -109,6 +111,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
                 TypeManager.Instance.ScanFile(words[0]);
                 return default;
             case Op.Load:
+                Emulation.SetSeed(1);
                 machine = new Machine();
                 if(call.A == 0)
                 {
@@ -119,6 +122,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
                 scripts.Load(words[0]);
                 return default;
             case Op.Restore:
+                Emulation.SetSeed(1);
                 EmulationManager.Instance.Load(Path.Combine(words[0], "machine"));
                 machine = (Machine)Emulation.Machines.Single();
                 Adopt(words.Skip(1));

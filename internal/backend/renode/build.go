@@ -125,7 +125,8 @@ func (m *Machine) boot(dirty bool) error {
 			return err
 		}
 	}
-	enter := link.Message{Op: link.Enter, A: h.Entry, B: bit(h.AllCores)}
+	// On a platform of Renode's, every core gets the entry point, as with its own LoadELF.
+	enter := link.Message{Op: link.Enter, A: h.Entry, B: bit(h.AllCores || !m.spec.Board.Machine.Described())}
 	if h.VectorTable != nil {
 		enter.C, enter.D = 1, *h.VectorTable
 	}
