@@ -76,6 +76,7 @@ func TestRenodeRunsAndStopsTheGuestExactly(t *testing.T) {
 		"reset":    ready + "send \"x\"\nexpect \"probe> \"\nreset\ncheck mem32[stage] == 0\nexpect \"probe> \"\nsend \"s 10\"\nexpect \"awake\"\n",
 		"watchdog": ready + "send \"w 107d200024 5a000100\"\nsend \"w 107d20001c 5a000020\"\nexpect reset within 10ms\nexpect \"probe> \"\n",
 		"abort":    ready + "send \"j 900000000\"\nexpect \"never\"\n",
+		"unknown":  ready + "check mem32[0x107c0138b0] == 0\n",
 		"unmapped": ready + "check mem32[0x900000000] == 0\n",
 	})
 	got := renodeRecords(volnVP(t, dir, "test", "--jobs", "1").want(1).result())
@@ -84,6 +85,7 @@ func TestRenodeRunsAndStopsTheGuestExactly(t *testing.T) {
 	}
 	renodeWant(t, got["too-late"], result.Missed, "9.999s of guest time")
 	renodeWant(t, got["abort"], result.GuestFault, "the CPU stopped", "0x900000000")
+	renodeWant(t, got["unknown"], result.CheckFailed, "is not modelled")
 	renodeWant(t, got["unmapped"], result.CheckFailed, "nothing is mapped at 0x900000000")
 }
 
@@ -229,6 +231,13 @@ func TestRenodePythonAndCSharpDevices(t *testing.T) {
 	dir := renodeExample(t)
 	volnVP(t, dir, "test").want(0, "PASS: first", "restored from first")
 
+	// Renode cannot save a pointer, so the second scenario boots for itself.
+	const doubler = "boards/panel/Doubler.cs"
+	testenv.Write(t, dir, doubler, strings.Replace(testenv.Read(t, filepath.Join(dir, doubler)), "private uint result;", "private uint result; System.IntPtr pointer;", 1))
+	if second := volnVP(t, dir, "test", "second.scenario").want(0).result().Scenarios[0]; second.Restored != nil {
+		t.Error("a machine that cannot be saved was restored")
+	}
+
 	testenv.Write(t, dir, "boards/panel/tickets.py", "if request.IsRead:\n    request.Value = 1 / 0\n")
 	run := volnVP(t, dir, "test", "first.scenario").want(1).result()
 	renodeWant(t, run.Scenarios[0], result.EmulatorFailed, "divide by zero")
@@ -246,7 +255,11 @@ cpu: CPU.CortexM @ sysbus
 uart: UART.PL011 @ sysbus 0x40000000
 `
 	const memory = "ram: Memory.MappedMemory @ sysbus 0\n    size: 0x10000\n"
-	const blocks = `sysbus:
+	const blocks = `tickets: Python.PythonPeripheral @ sysbus 0x40001000
+    size: 4
+    initable: true
+    filename: "tickets.py"
+sysbus:
     init:
         ApplySVD @https://registers.invalid/chip.svd
         LoadBinary $ORIGIN/word.bin 0x8000
@@ -264,7 +277,8 @@ uart: UART.PL011 @ sysbus 0x40000000
 		testenv.Write(t, dir, "boards/"+name+"/board.toml", fmt.Sprintf("name = %q\nbackends = [\"renode\"]\ndefault_backend = \"renode\"\n", name))
 		testenv.Write(t, dir, "boards/"+name+"/renode/"+name+".repl", text)
 		testenv.Write(t, dir, "boards/"+name+"/renode/word.bin", "\x2a\x00\x00\x00")
-		testenv.Write(t, dir, "own/"+name+".scenario", "board "+name+"\nkernel ../firmware.elf\nsettle 0\nexpect \"ticket\"\n"+
+		testenv.Write(t, dir, "boards/"+name+"/renode/tickets.py", testenv.Read(t, filepath.Join(dir, "boards/panel/tickets.py")))
+		testenv.Write(t, dir, "own/"+name+".scenario", "board "+name+"\nkernel ../firmware.elf\nsettle 0\nexpect \"ticket 1\"\n"+
 			"check mem32[0x8000] == 42\ncheck mem32[0x8004] == 0\nreset\nexpect \"ticket\"\ncheck mem32[0x8004] == 7\n")
 	}
 	run := volnVP(t, dir, "test", "own", "--jobs", "1").want(1).result()

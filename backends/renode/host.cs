@@ -230,6 +230,10 @@ namespace Antmicro.Renode.Peripherals.VolnVP
 
         private void Save(string directory)
         {
+            if(Scripts.LoadedCode)
+            {
+                throw new RecoverableException("another process would lack the code that the platform's preinit block loaded");
+            }
             Release();
             try
             {

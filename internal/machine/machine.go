@@ -107,6 +107,6 @@ type InstructionCounter interface {
 type Saver interface {
 	// Save writes the state, with guest time and queued input, into the empty
 	// directory dir. What the guest did before it came to rest goes to observe.
-	// The machine can go on afterwards.
+	// The machine can go on afterwards, also if the error is errors.ErrUnsupported.
 	Save(ctx context.Context, dir string, observe Observer) error
 }

@@ -43,7 +43,10 @@ func (r *runner) save() error {
 	if r.Over {
 		return nil
 	}
-	if err := saver.Save(r.ctx, r.Save.Machine(), r.observeAll); err != nil || r.inTrouble() {
+	// So do those of a machine that turns out not to be savable.
+	if err := saver.Save(r.ctx, r.Save.Machine(), r.observeAll); errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	} else if err != nil || r.inTrouble() {
 		return err
 	}
 	err := evidence.Replace(r.Save.file(result.ConsoleLog), func(w io.Writer) error {

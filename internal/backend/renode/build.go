@@ -35,12 +35,9 @@ func (m *Machine) build(ctx context.Context, config hardware.Config, place machi
 	if err := m.includeCode(ctx); err != nil {
 		return err
 	}
-	searchPath := []string{m.worker.install.Root}
-	if board.Source.Dir != "" {
-		searchPath = append(searchPath, board.Source.Dir)
-	}
-	if file, stock := board.PlatformFile(); file != "" && !stock {
-		searchPath = append(searchPath, filepath.Dir(file))
+	searchPath, err := m.searchPath()
+	if err != nil {
+		return err
 	}
 	if place.Restore != "" {
 		err = m.restore(place.Restore, searchPath)
@@ -63,6 +60,20 @@ func (m *Machine) build(ctx context.Context, config hardware.Config, place machi
 		err = m.startCoverage()
 	}
 	return errors.Join(err, m.failure)
+}
+
+// searchPath returns where a platform's files are looked for, the last first.
+// The first is also Renode's working directory, the only place where some peripherals look.
+func (m *Machine) searchPath() ([]string, error) {
+	board := &m.spec.Board.Machine
+	dirs := []string{m.worker.install.Root}
+	file, stock := board.PlatformFile()
+	if file == "" || stock {
+		return dirs, nil
+	}
+	dirs = append(dirs, board.Source.Dir, filepath.Dir(file))
+	union, err := m.worker.home.unite(dirs)
+	return append([]string{union}, dirs...), err
 }
 
 func (m *Machine) hang(err error) {
@@ -103,7 +114,7 @@ func (m *Machine) load(searchPath []string) error {
 		return err
 	}
 	// What a platform's init blocks touch is not the guest's doing.
-	m.pending = slices.DeleteFunc(m.pending, func(e machine.Event) bool { return e.Kind == machine.Unmodelled })
+	m.pending = slices.DeleteFunc(m.pending, isUnmodelled)
 	return m.boot(false)
 }
 

@@ -2,6 +2,7 @@ package renode
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,6 +78,27 @@ func (h *home) path(name string) string { return filepath.Join(h.dir, name) }
 // compiled returns where Renode keeps the assembly of a source.
 func (h *home) compiled(source string) string {
 	return filepath.Join(h.dir, "renode", "compiler-cache", strings.ToUpper(digest(source)))
+}
+
+// unite returns a new directory that links to all that dirs hold. The last to have a name wins.
+func (h *home) unite(dirs []string) (string, error) {
+	union, err := os.MkdirTemp(h.dir, "files-")
+	if err != nil {
+		return "", err
+	}
+	for _, dir := range slices.Backward(dirs) {
+		entries, err := os.ReadDir(dir)
+		if err != nil {
+			return "", err
+		}
+		for _, entry := range entries {
+			err := os.Symlink(filepath.Join(dir, entry.Name()), filepath.Join(union, entry.Name()))
+			if err != nil && !errors.Is(err, fs.ErrExist) {
+				return "", err
+			}
+		}
+	}
+	return union, nil
 }
 
 func (h *home) environ(in Install) []string {

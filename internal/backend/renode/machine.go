@@ -272,7 +272,14 @@ func (m *Machine) Read32(ctx context.Context, address uint64) (uint32, error) {
 	var answer link.Message
 	var refused error
 	err := m.drive(ctx, nil, func() (err error) {
+		before := len(m.pending)
 		answer, err = m.call(link.Message{Op: link.Peek, A: address})
+		// The 0 of a register that is not modelled is no observation, nor the guest's access.
+		if i := slices.IndexFunc(m.pending[before:], isUnmodelled); i >= 0 && err == nil {
+			access := m.pending[before+i].Access
+			err = link.Refusal(fmt.Sprintf("%s is not modelled: %s", access.Place, access.Reason))
+			m.pending = slices.Delete(m.pending, before+i, before+i+1)
+		}
 		if isRefusal(err) {
 			refused, err = result.Errorf(result.CheckFailed, "%w", err), nil
 		}
@@ -283,6 +290,8 @@ func (m *Machine) Read32(ctx context.Context, address uint64) (uint32, error) {
 	}
 	return uint32(answer.A), refused
 }
+
+func isUnmodelled(e machine.Event) bool { return e.Kind == machine.Unmodelled }
 
 // Instructions returns how many instructions all cores have executed.
 func (m *Machine) Instructions(context.Context) (machine.Count, error) {

@@ -1,6 +1,7 @@
 package renode
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -30,8 +31,10 @@ type state struct {
 }
 
 // Save writes the machine's whole state into dir. The guest does not move.
+// The error is [errors.ErrUnsupported] for a machine that Renode cannot save.
 func (m *Machine) Save(ctx context.Context, dir string, observe machine.Observer) error {
-	return m.drive(ctx, observe, func() error {
+	var unsaved error
+	err := m.drive(ctx, observe, func() error {
 		dir, err := filepath.Abs(dir)
 		if err != nil {
 			return err
@@ -40,7 +43,13 @@ func (m *Machine) Save(ctx context.Context, dir string, observe machine.Observer
 		if err != nil {
 			return err
 		}
-		if _, err := m.call(link.Message{Op: link.Save, Data: link.Text(dir)}); err != nil {
+		_, err = m.call(link.Message{Op: link.Save, Data: link.Text(dir)})
+		if isRefusal(err) {
+			m.log.add(m.now, levelWarning, "voln-vp", "no checkpoint, so each dependant boots afresh: "+err.Error())
+			unsaved = errors.ErrUnsupported
+			return nil
+		}
+		if err != nil {
 			return err
 		}
 		file, err := os.Create(filepath.Join(dir, stateFile))
@@ -55,6 +64,7 @@ func (m *Machine) Save(ctx context.Context, dir string, observe machine.Observer
 		}
 		return errors.Join(gob.NewEncoder(file).Encode(saved), file.Close())
 	})
+	return cmp.Or(err, unsaved)
 }
 
 // restore starts from what Save wrote.
