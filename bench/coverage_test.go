@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/voln-vp/voln-vp/internal/testenv"
 )
@@ -42,7 +43,9 @@ func BenchmarkUniteLCOV(b *testing.B) {
 	files := writeTracefiles(b, dir, 200)
 	ours := append([]string{"coverage", "--summary", "--lcov", "ours.lcov"}, files...)
 	lcov := []string{"--quiet", "--rc", "lcov_branch_coverage=1", "--output-file", "lcov.lcov"}
-	for _, file := range files {
+	// lcov needs minutes for them all, and the same time for each.
+	few := files[:len(files)/10]
+	for _, file := range few {
 		lcov = append(lcov, "--add-tracefile", file)
 	}
 	times := medians(3,
@@ -52,12 +55,14 @@ func BenchmarkUniteLCOV(b *testing.B) {
 		},
 	)
 	faster(b, "Unite 200 MB of LCOV", "2x", times[0], times[1], "grcov")
-	faster(b, "Unite 200 MB of LCOV", "20x", times[0], medians(1, func() { testenv.Run(b, dir, "lcov", lcov...) })[0], "lcov")
+	lcovTime := medians(1, func() { testenv.Run(b, dir, "lcov", lcov...) })[0] * time.Duration(len(files)) / time.Duration(len(few))
+	faster(b, "Unite 200 MB of LCOV", "20x", times[0], lcovTime, "lcov, whose time is scaled up from a tenth of the files")
 
+	tenth := ours[:len(ours)-len(files)+len(few)]
+	volnVP(b, dir, tenth...)
 	if got, want := volnVP(b, dir, "coverage", "ours.lcov"), volnVP(b, dir, "coverage", "lcov.lcov"); got != want {
 		b.Error("our union is not lcov's")
 	}
-	tenth := ours[:len(ours)-len(files)*9/10]
 	record(b, "Memory to unite LCOV of 100,000 lines", "the same for any input", "%.0f MB for 20 MB, %.0f MB for 200 MB", peakMemory(b, dir, tenth...), peakMemory(b, dir, ours...))
 }
 
@@ -70,11 +75,12 @@ func BenchmarkTargetCoverage(b *testing.B) {
 		name, image, settings string
 		rounds                int
 	}{
-		{"QEMU, AArch64", "sieve-aarch64.elf", "board virt", 3000},
-		{"Renode, Cortex-M4", "sieve-thumb.elf", "board stm32f405\nbackend renode", 1000},
+		{"loops on QEMU", "sieve-aarch64.elf", "board virt", 4000},
+		{"loops on Renode", "sieve-thumb.elf", "board stm32f405\nbackend renode", 3000},
+		{"calls on Renode", "calls-thumb.elf", "board stm32f405\nbackend renode", 3000},
 	} {
 		testenv.Run(b, dir, "make", "./"+c.image, fmt.Sprint("EXTRA=-DROUNDS=", c.rounds))
-		testenv.Write(b, dir, "sieve.scenario", fmt.Sprintf("%s\nkernel %s\nsettle 0\nexpect \"mixed\"\n", c.settings, c.image))
+		testenv.Write(b, dir, "sieve.scenario", fmt.Sprintf("%s\nkernel %s\nsettle 0\nexpect \"computed\"\n", c.settings, c.image))
 		times := medians(3,
 			func() { volnVP(b, dir, "test", "sieve.scenario", "--coverage", "sieve.info") },
 			func() { volnVP(b, dir, "test", "sieve.scenario") },

@@ -47,7 +47,7 @@ func (r *reader) readGoProfile() error {
 		block := Point{Metric: Statements, Naming: BySpan, Span: span, Statements: uint32(statements)}
 		blocks[f][block] = sum(blocks[f][block], count)
 		return nil
-	})
+	}, nil)
 	for f, counts := range blocks {
 		addBlocks(f, counts)
 		r.hasLines = true

@@ -2,6 +2,7 @@ package coverage
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -12,14 +13,6 @@ import (
 // objectTest starts the test name of an LCOV section whose BRDA records are
 // object-code branches. The image's identity follows, and a block is an address.
 const objectTest = "object_code_"
-
-// lcovMemo maps the text of a file's records to their points, so that a record
-// which has been seen before is not parsed again.
-type lcovMemo struct {
-	records map[string]int
-	section []int // for each point, the last section that had it
-	count   int   // of sections
-}
 
 // lcovParser reads the tracefiles of lcov 1.x and 2.x.
 type lcovParser struct {
@@ -34,7 +27,6 @@ type lcovParser struct {
 	memo       *lcovMemo
 	detailed   bool
 	summarised bool
-	functions  map[string]int // by symbol, for FNDA
 	leaders    map[string]functionGroup
 	key        []byte
 }
@@ -47,8 +39,8 @@ type functionGroup struct {
 }
 
 func (r *reader) readLCOV() error {
-	p := lcovParser{reader: r, functions: map[string]int{}, leaders: map[string]functionGroup{}}
-	if err := r.eachLine(p.record); err != nil {
+	p := lcovParser{reader: r, leaders: map[string]functionGroup{}}
+	if err := r.eachLine(p.record, p.plainRecords); err != nil {
 		return err
 	}
 	if p.current != nil {
@@ -60,10 +52,43 @@ func (r *reader) readLCOV() error {
 	return nil
 }
 
-func (p *lcovParser) record(line []byte) error {
-	if len(line) > 3 && string(line[:3]) == "DA:" && p.current != nil {
-		return p.line(line[3:])
+// plainRecords is a shortcut through nearly all of a large report. It reads
+// whole DA records, and BRDA records that come as expected, up to any other
+// line, which it leaves to record.
+func (p *lcovParser) plainRecords(text []byte) (rest []byte, lines int) {
+	for ; p.current != nil && p.image == "" && len(text) > len("DA:"); lines++ {
+		var line uint64
+		var branch *memoEntry
+		var at int
+		if string(text[:3]) == "DA:" {
+			line, at = leadingDigits(text[3:])
+			if at += 4; at == 4 || at >= len(text) || text[at-1] != ',' || line > MaxLine {
+				break
+			}
+		} else {
+			var key []byte
+			branch, key = p.memo.expected()
+			if at = len(key); text[0] != 'B' || at == 0 || !bytes.HasPrefix(text, key) || branch.section == p.memo.section {
+				break
+			}
+		}
+		count, size := leadingDigits(text[at:])
+		if at += size; size == 0 || at >= len(text) || text[at] != '\n' {
+			break
+		}
+		if text = text[at+1:]; branch == nil {
+			p.current.AddLine(uint32(line), count)
+			p.detailed = true
+		} else {
+			p.count(branch, count)
+			p.metrics.add(Branches)
+			p.memo.next++
+		}
 	}
+	return text, lines
+}
+
+func (p *lcovParser) record(line []byte) error {
 	kind, fields, hasFields := bytes.Cut(line, []byte(":"))
 	switch string(kind) {
 	case "TN":
@@ -89,8 +114,10 @@ func (p *lcovParser) record(line []byte) error {
 		return fmt.Errorf("%.40q is not an LCOV record", line)
 	}
 	switch string(kind) {
+	case "DA":
+		return p.line(fields)
 	case "BRDA":
-		return p.branch(fields)
+		return p.branch(line, fields)
 	case "FN":
 		return p.function(fields)
 	case "FNDA":
@@ -127,11 +154,11 @@ func (p *lcovParser) open(spelling []byte) error {
 		p.current = p.set.File(p.path) // It says nothing of the branches in the source.
 	}
 	if p.memo = p.memos[p.current]; p.memo == nil {
-		p.memo = &lcovMemo{records: map[string]int{}}
+		p.memo = new(lcovMemo)
 		p.memos[p.current] = p.memo
 	}
-	p.memo.count++
-	clear(p.functions)
+	p.memo.section++
+	p.memo.next = 0
 	clear(p.leaders)
 	return nil
 }
@@ -158,34 +185,33 @@ func (p *lcovParser) line(fields []byte) error {
 }
 
 // branch reads BRDA:line,block,branch,taken, whose branch may hold commas.
-func (p *lcovParser) branch(fields []byte) error {
+func (p *lcovParser) branch(record, fields []byte) error {
 	comma := bytes.LastIndexByte(fields, ',')
-	if comma < 0 {
+	if comma < 1 {
 		return errors.New("expected BRDA:line,block,branch,taken")
 	}
-	count, err := parseCount(fields[comma+1:])
+	taken := fields[comma+1:]
+	count, err := parseCount(taken)
 	if err != nil {
 		return err
 	}
 	if p.image == "" {
 		p.metrics.add(Branches)
 	}
-	p.key = append(append(append(p.key[:0], p.image...), 'B'), fields[:comma]...)
+	p.key = append(append(p.key[:0], p.image...), record[:len(record)-len(taken)]...)
 	// One expression can occur twice in a block; a number always means one outcome.
-	repeats := ""
-	for {
-		i, known := p.memo.records[string(p.key)]
-		if !known {
+	for repeats := ""; ; {
+		entry := p.memo.find(p.key)
+		if entry == nil {
 			point, counted, err := p.parseBranch(fields[:comma])
 			if !counted {
 				return err
 			}
 			point.Name += repeats
-			i = p.remember(point)
+			entry = p.memo.add(p.key, p.current.index(point))
 		}
-		if last := fields[comma-1]; p.memo.section[i] != p.memo.count || '0' <= last && last <= '9' {
-			p.memo.section[i] = p.memo.count
-			p.current.addAt(i, count)
+		if entry.section != p.memo.section || isDigit(fields[comma-1]) {
+			p.count(entry, count)
 			return nil
 		}
 		const mostRepeats = 1000
@@ -194,6 +220,11 @@ func (p *lcovParser) branch(fields []byte) error {
 		}
 		p.key = append(p.key, '\n')
 	}
+}
+
+func (p *lcovParser) count(entry *memoEntry, count uint64) {
+	entry.section = p.memo.section
+	p.current.addAt(int(entry.point), count)
 }
 
 func (p *lcovParser) parseBranch(fields []byte) (point Point, counted bool, err error) {
@@ -219,44 +250,59 @@ func (p *lcovParser) parseBranch(fields []byte) (point Point, counted bool, err 
 	}
 }
 
-// remember returns the index of a point, and files it under p.key.
-func (p *lcovParser) remember(point Point) int {
-	i := p.current.index(point)
-	p.memo.records[string(p.key)] = i
-	for len(p.memo.section) <= i {
-		p.memo.section = append(p.memo.section, 0)
-	}
-	return i
+// The first bytes of the keys under which functions are in the memo. No record starts with one.
+const (
+	functionKey    byte = iota + 1 // by line and symbol, for its point
+	declarationKey                 // by symbol, for the point that FN gave it in this section
+	countKey                       // by symbol, for the index of that entry
+)
+
+func (p *lcovParser) keyOf(kind byte, symbol []byte) []byte {
+	p.key = append(append(p.key[:0], kind), symbol...)
+	return p.key
 }
 
 func (p *lcovParser) functionAt(line uint32, symbol []byte) int {
-	p.key = append(strconv.AppendUint(append(p.key[:0], ','), uint64(line), 10), ',')
-	p.key = append(p.key, symbol...)
-	if i, known := p.memo.records[string(p.key)]; known {
-		return i
+	p.key = binary.LittleEndian.AppendUint32(p.keyOf(functionKey, symbol), line)
+	entry := p.memo.find(p.key)
+	if entry == nil {
+		entry = p.memo.add(p.key, p.current.index(Function(string(symbol), line)))
 	}
-	return p.remember(Function(string(symbol), line))
+	return int(entry.point)
 }
 
 // function reads FN:line[,end],name.
 func (p *lcovParser) function(fields []byte) error {
-	number, symbol, err := cutLine(fields)
+	number, name, err := cutLine(fields)
 	if err != nil {
 		return err
 	}
-	if _, afterEnd, err := cutLine(symbol); err == nil {
-		symbol = afterEnd
+	if _, size := leadingDigits(name); size > 0 && size < len(name) && name[size] == ',' {
+		name = name[size+1:]
 	}
-	p.functions[string(symbol)] = p.functionAt(number, symbol)
+	point := p.functionAt(number, name)
+	entry := p.memo.find(p.keyOf(declarationKey, name))
+	if entry == nil {
+		entry = p.memo.add(p.key, point)
+	}
+	entry.point, entry.section = int32(point), p.memo.section
 	return nil
 }
 
 // functionCount reads FNDA:count,name.
 func (p *lcovParser) functionCount(fields []byte) error {
-	text, symbol := cutField(fields)
+	text, name := cutField(fields)
 	count, err := parseCount(text)
-	if i, ok := p.functions[string(symbol)]; ok {
-		p.current.addAt(i, count)
+	entry := p.memo.find(p.keyOf(countKey, name))
+	if entry == nil {
+		declaration, declared := p.memo.byKey[string(declarationKey)+string(name)]
+		if !declared {
+			return err // It has no line to be counted on.
+		}
+		entry = p.memo.add(p.key, int(declaration))
+	}
+	if declaration := &p.memo.entries[entry.point]; declaration.section == p.memo.section {
+		p.count(declaration, count)
 	}
 	return err
 }
@@ -355,12 +401,17 @@ func parseCount(text []byte) (uint64, error) {
 }
 
 func parseDigits(text []byte) (n uint64, ok bool) {
-	const mostDigits = 18 // that cannot overflow
-	for _, c := range text {
-		if c < '0' || c > '9' {
-			return 0, false
-		}
-		n = n*10 + uint64(c-'0')
-	}
-	return n, len(text) > 0 && len(text) <= mostDigits
+	n, size := leadingDigits(text)
+	return n, size > 0 && size == len(text)
 }
+
+// leadingDigits reads as much of a number as cannot overflow.
+func leadingDigits(text []byte) (n uint64, size int) {
+	const mostDigits = 18
+	for ; size < len(text) && size < mostDigits && isDigit(text[size]); size++ {
+		n = n*10 + uint64(text[size]-'0')
+	}
+	return n, size
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }

@@ -54,10 +54,10 @@ func (s *Set) Read(tree Tree, name string, report io.Reader) error {
 
 // reader adds reports to a set, one after another.
 type reader struct {
-	set   *Set
-	paths *resolver
-	in    *bufio.Reader
-	memos map[*File]*lcovMemo
+	set     *Set
+	paths   *resolver
+	raw, in *bufio.Reader // before and after decoding, which reads little at a time
+	memos   map[*File]*lcovMemo
 
 	// The report being read:
 	name     string
@@ -68,7 +68,10 @@ type reader struct {
 }
 
 func newReader(set *Set, tree Tree) *reader {
-	return &reader{set: set, paths: newResolver(tree), in: bufio.NewReaderSize(nil, maxRecord), memos: map[*File]*lcovMemo{}}
+	return &reader{
+		set: set, paths: newResolver(tree), memos: map[*File]*lcovMemo{},
+		raw: bufio.NewReaderSize(nil, 64<<10), in: bufio.NewReaderSize(nil, maxRecord),
+	}
 }
 
 func (r *reader) readFile(ctx context.Context, name string) error {
@@ -87,7 +90,8 @@ func (r *reader) readFile(ctx context.Context, name string) error {
 
 func (r *reader) read(name string, report io.Reader) error {
 	r.name, r.files, r.metrics, r.hasLines, r.bareFile = name, map[string]*File{}, 0, false, ""
-	r.in.Reset(textfile.NewReader(report))
+	r.raw.Reset(report)
+	r.in.Reset(textfile.NewReader(r.raw))
 	if err := r.readAnyFormat(); err != nil {
 		if at, ok := errors.AsType[*lineError](err); ok {
 			return result.Errorf(result.BadInput, "%s:%d: %w", name, at.line, at.error)
@@ -143,9 +147,16 @@ func (r *reader) problem(format string, args ...any) {
 	r.set.problems = append(r.set.problems, r.name+" "+fmt.Sprintf(format, args...))
 }
 
-// eachLine calls visit with each line that is not blank, without surrounding space.
-func (r *reader) eachLine(visit func(line []byte) error) error {
+// eachLine calls visit with each line that is not blank, without surrounding
+// space. A shortcut, if given, may first take whole lines from what is buffered.
+func (r *reader) eachLine(visit func(line []byte) error, shortcut func(text []byte) (rest []byte, lines int)) error {
 	for number := 1; ; number++ {
+		if shortcut != nil {
+			text, _ := r.in.Peek(r.in.Buffered()) // Neither this nor Discard can fail within the buffer.
+			rest, lines := shortcut(text)
+			_, _ = r.in.Discard(len(text) - len(rest))
+			number += lines
+		}
 		line, err := r.in.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
 			return &lineError{fmt.Errorf("line is longer than the limit of %d MiB", maxRecord>>20), number}

@@ -82,7 +82,7 @@ func (w lcovWriter) branches(points []Count) {
 					taken = strconv.FormatUint(outcome.Count, 10)
 				}
 				block, branch := lcovNumbers(outcome.Point, n, i)
-				fmt.Fprintf(w, "BRDA:%d,%s,%s,%s\n", outcome.Line, block, branch, taken)
+				_, _ = w.WriteString("BRDA:" + strconv.Itoa(int(outcome.Line)) + "," + block + "," + branch + "," + taken + "\n")
 				total.count(outcome.Count > 0, 1)
 			}
 		}

@@ -46,18 +46,21 @@ type debugInfo struct {
 
 type dwarfReader struct {
 	debugInfo
-	data     *dwarf.Data
-	lookup   *dwarf.Reader
-	code     isa.Code
-	units    []unit // in the order of their offsets
-	zeroSize uint64 // of the function at address 0
+	data   *dwarf.Data
+	lookup *dwarf.Reader
+	code   isa.Code
+	units  []unit // in the order of their offsets
+
+	// The linker keeps the description of code that it dropped, and moves it to
+	// address 0, where there may also be a real function.
+	atZero    elf.Symbol
+	zeroLines [][]origin // the sequences that could be that function's
 }
 
 // unit is a compilation unit.
 type unit struct {
-	offset   dwarf.Offset
-	files    []string
-	ownsZero bool // it has the code at address 0
+	offset dwarf.Offset
+	files  []string
 }
 
 func readDebugInfo(image *elf.File, code isa.Code) (debugInfo, error) {
@@ -65,7 +68,7 @@ func readDebugInfo(image *elf.File, code isa.Code) (debugInfo, error) {
 	if image.Section(".debug_line") == nil && image.Section(".zdebug_line") == nil {
 		return debugInfo{}, missing
 	}
-	r := dwarfReader{code: code, zeroSize: sizeOfFunctionAtZero(image)}
+	r := dwarfReader{code: code, atZero: functionAtZero(image)}
 	var err error
 	if r.data, err = image.DWARF(); err == nil {
 		r.lookup = r.data.Reader()
@@ -75,20 +78,23 @@ func readDebugInfo(image *elf.File, code isa.Code) (debugInfo, error) {
 	if err != nil {
 		return debugInfo{}, fmt.Errorf("has damaged debug information: %w", err)
 	}
+	if len(r.zeroLines) == 1 {
+		r.lines = append(r.lines, r.zeroLines[0]...)
+	}
 	if len(r.lines) == 0 {
 		return debugInfo{}, missing
 	}
 	return r.debugInfo, nil
 }
 
-func sizeOfFunctionAtZero(image *elf.File) uint64 {
+func functionAtZero(image *elf.File) elf.Symbol {
 	symbols, _ := image.Symbols() // Without them, no compiled code is taken to be at 0.
 	for _, s := range symbols {
 		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Section != elf.SHN_UNDEF && s.Value <= 1 {
-			return s.Size
+			return s
 		}
 	}
-	return 0
+	return elf.Symbol{}
 }
 
 func (r *dwarfReader) readUnits() error {
@@ -135,13 +141,11 @@ func (r *dwarfReader) readLines(entry *dwarf.Entry, u *unit) error {
 		if sequence = append(sequence, row); !row.EndSequence {
 			continue
 		}
-		// The linker leaves the lines of code that it dropped, and moves them to 0 or out of the image.
-		start := sequence[0].Address
-		if start == 0 && (language == assembler || row.Address == r.zeroSize) && r.holdsCode(start) {
-			u.ownsZero = true
-			r.addSequence(sequence, nameOf)
-		} else if start > 1 && start < row.Address {
-			r.addSequence(sequence, nameOf)
+		switch start := sequence[0].Address; {
+		case start == 0 && r.holdsCode(0) && (row.Address == r.atZero.Size || r.atZero.Size == 0 && language == assembler):
+			r.zeroLines = append(r.zeroLines, r.originsOf(sequence, nameOf))
+		case start > 1 && start < row.Address: // Other linkers move what they drop to 1 or -1.
+			r.lines = append(r.lines, r.originsOf(sequence, nameOf)...)
 		}
 		sequence = sequence[:0]
 	}
@@ -156,15 +160,16 @@ func (r *dwarfReader) holdsCode(address uint64) bool {
 	return found
 }
 
-// addSequence passes over rows that have no instructions. One at the end of a
+// originsOf passes over rows that have no instructions. One at the end of a
 // path would otherwise count whenever another path reached the label after it.
-func (r *dwarfReader) addSequence(rows []dwarf.LineEntry, nameOf func(*dwarf.LineFile) string) {
+func (r *dwarfReader) originsOf(rows []dwarf.LineEntry, nameOf func(*dwarf.LineFile) string) (origins []origin) {
 	for i, row := range rows[:len(rows)-1] {
 		at, known := newPlace(nameOf(row.File), int64(row.Line))
 		if from, to := r.code.Range(row.Address, rows[i+1].Address); known && from < to {
-			r.lines = append(r.lines, origin{at, extent{from, to}})
+			origins = append(origins, origin{at, extent{from, to}})
 		}
 	}
+	return origins
 }
 
 func newPlace(file string, line int64) (place, bool) {
@@ -186,7 +191,7 @@ func (r *dwarfReader) readFunctions() error {
 		}
 		var extents []extent
 		for _, span := range ranges {
-			if from, to := r.code.Range(span[0], span[1]); from < to && (span[0] > 1 || r.unitOf(entry).ownsZero) {
+			if from, to := r.code.Range(span[0], span[1]); from < to && (span[0] > 1 || r.mayStartAtZero(entry)) {
 				extents = append(extents, extent{from, to})
 			}
 		}
@@ -198,12 +203,25 @@ func (r *dwarfReader) readFunctions() error {
 	}
 }
 
+// mayStartAtZero is true of what was inlined, since a dropped function's children are never read.
+func (r *dwarfReader) mayStartAtZero(entry *dwarf.Entry) bool {
+	return r.atZero.Name != "" && (entry.Tag == dwarf.TagInlinedSubroutine || r.describe(entry).symbol == r.atZero.Name)
+}
+
 func (r *dwarfReader) addFunction(entry *dwarf.Entry, extents []extent) {
 	if at, known := newPlace(r.fileOf(entry, dwarf.AttrCallFile), number(entry, dwarf.AttrCallLine)); known {
 		for _, e := range extents {
 			r.calls = append(r.calls, origin{at, e})
 		}
 	}
+	if f := r.describe(entry); f.symbol != "" {
+		f.extents = extents
+		r.functions = append(r.functions, f)
+	}
+}
+
+// describe returns a function's name and place, or nothing if either is unknown.
+func (r *dwarfReader) describe(entry *dwarf.Entry) function {
 	var symbol, name, file string
 	var line int64
 	const longestChain = 8 // A damaged one may be a loop.
@@ -214,9 +232,10 @@ func (r *dwarfReader) addFunction(entry *dwarf.Entry, extents []extent) {
 			break
 		}
 	}
-	if at, known := newPlace(file, line); known && cmp.Or(symbol, name) != "" {
-		r.functions = append(r.functions, function{at, cmp.Or(symbol, name), extents})
+	if at, known := newPlace(file, line); known {
+		return function{place: at, symbol: cmp.Or(symbol, name)}
 	}
+	return function{}
 }
 
 // describedBy returns the entry that says more about a function, or nil.

@@ -29,5 +29,5 @@ void program(void)
 				composite[multiple] = 1;
 		}
 	}
-	print(crc ? "mixed\n" : "zero\n");
+	print(crc ? "computed\n" : "zero\n");
 }
