@@ -1,8 +1,8 @@
 // Package markup writes HTML pages and Markdown in which all data stays text.
 //
 // Markup can come only from string constants, and whatever fills their slots is
-// escaped. html/template gives the same guarantee, but parsing a page's worth
-// of it takes several times what a short test may spend on its whole report.
+// escaped. Unlike a template, that costs nothing to set up, which matters
+// because every test, however short, ends by writing a page.
 package markup
 
 import (
@@ -33,7 +33,7 @@ type constant string
 // slot stands in a constant for the next value.
 const slot = "{}"
 
-// fill writes format, with what write makes of a value in place of each slot.
+// fill writes format, with what spell makes of a value in place of each slot.
 func fill(out io.StringWriter, format constant, values []any, spell func(any) string) {
 	rest := string(format)
 	for _, value := range values {

@@ -36,8 +36,12 @@ if (filter) {
 }
 
 addEventListener("keydown", event => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target === filter) return;
-  if (event.key === "/" && filter) {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target === filter) {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    items.find(item => !item.hidden)?.firstElementChild.focus();
+  } else if (event.key === "/" && filter) {
     event.preventDefault();
     filter.focus();
   } else if (event.key === "j" || event.key === "k") {
