@@ -26,26 +26,27 @@ const (
 
 func treeFile(i int) string { return fmt.Sprintf("module%02d/part%02d/file%d.c", i/1000, i/50%20, i) }
 
-func commitTree(b *testing.B, dir string) {
-	// One uncompressed pack is far quicker to write than loose objects.
-	testenv.Run(b, dir, "sh", "-c", `git init -q && git -c core.bigFileThreshold=1 -c core.compression=0 add . &&
-		git -c user.name=bench -c user.email=bench@example.com -c gc.auto=0 commit -qm tree && git status --short`)
+// commitTree commits what script stages, and waits until the disk has caught up.
+func commitTree(b *testing.B, dir, script string) {
+	testenv.Run(b, dir, "sh", "-ec", script+`
+		git -c user.name=bench -c user.email=bench@example.com -c gc.auto=0 commit -qm tree; git status --short; sync`)
 }
 
 // BenchmarkReceipt records and re-checks a committed tree whose files have 4 kB on average.
 func BenchmarkReceipt(b *testing.B) {
-	dir, out := b.TempDir(), filepath.Join(b.TempDir(), "receipt")
+	dir, out := b.TempDir(), b.TempDir()
 	random, text := rand.New(rand.NewPCG(1, 2)), strings.Repeat("static int step(int state) { return state + 1; }\n", 2000)
 	for i := range treeFiles {
 		testenv.Write(b, dir, "0/"+treeFile(i), fmt.Sprintf("// %d\n%s", i, text[:min(len(text), int(random.ExpFloat64()*4000))]))
 	}
 	testenv.Write(b, dir, "verification.toml", idleManifest)
-	commitTree(b, dir)
+	// One uncompressed pack is far quicker to write than loose objects.
+	commitTree(b, dir, "git init -q; git -c core.bigFileThreshold=1 -c core.compression=0 add .")
 
 	round := 0
 	fresh := func() string {
 		round++
-		return fmt.Sprint(out, round)
+		return filepath.Join(out, fmt.Sprint(round))
 	}
 	ours := func() {
 		receipt := fresh()
@@ -63,7 +64,12 @@ func BenchmarkReceipt(b *testing.B) {
 	}
 	times := medians(3, ours, script)
 	faster(b, "Record and re-check 50,000 files (200 MB)", "2x", times[0], times[1], "git ls-files, tar and sha256sum")
-	record(b, "The same, peak memory", "under 150 MB", "%.0f MB", memory())
+	var peak float64
+	small := medians(1, func() { peak = memory() })[0]
+	record(b, "The same, peak memory", "under 150 MB", "%.0f MB", peak)
+	if err := os.RemoveAll(out); err != nil {
+		b.Fatal(err)
+	}
 
 	// Nine more copies, as hard links, which are made in a fraction of the time.
 	for i := range 9 * treeFiles {
@@ -77,10 +83,9 @@ func BenchmarkReceipt(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
-	commitTree(b, dir)
-	var peak float64
+	commitTree(b, dir, "for copy in 1 2 3 4 5 6 7 8 9; do git read-tree --prefix=$copy/ HEAD:0; done")
 	large := medians(1, func() { peak = memory() })[0]
-	record(b, "The same, 500,000 files (2 GB)", "linear", "%.1fx the time of 50,000 (%s), in %.0f MB", large.Seconds()/times[0].Seconds(), seconds(large), peak)
+	record(b, "The same, 500,000 files (2 GB)", "linear", "%.1fx the time of 50,000 (%s), in %.0f MB", large.Seconds()/small.Seconds(), seconds(large), peak)
 }
 
 // BenchmarkNoisyGate runs a gate that prints 5 GB, with a secret to look for.
