@@ -11,11 +11,17 @@ import (
 // guardScript waits for its input to close, which happens when we dismiss it
 // and also when we die, however we die. It then kills what left its process
 // group, known on Linux by the mark in its environment, and the group itself.
+// A search misses a process that forks or execs just then, so it is repeated
+// until $2 in a row find nothing, or until what is left clearly will not die.
 const guardScript = `trap '' HUP INT TERM
 read -r _
-for path in $(grep -lszxF "$1" /proc/[0-9]*/environ); do
-	path=${path%/environ}
-	kill -KILL "${path#/proc/}"
+searches=0 clean=0
+while [ "$clean" -lt "$2" ] && [ "$searches" -lt 20 ]; do
+	searches=$((searches + 1)) clean=$((clean + 1))
+	for path in $(grep -lszxF "$1" /proc/[0-9]*/environ); do
+		path=${path%/environ} clean=0
+		kill -KILL "${path#/proc/}"
+	done
 done
 kill -KILL 0`
 
@@ -28,14 +34,18 @@ type guard struct {
 	mark string // an environment entry that the child's descendants inherit
 }
 
-func startGuard() (*guard, error) {
+func startGuard(mayStartDaemons bool) (*guard, error) {
+	cleanSearches := "1"
+	if mayStartDaemons {
+		cleanSearches = "3"
+	}
 	input, life, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer input.Close()
 	g := &guard{life: life, mark: "VOLN_VP_GROUP_" + rand.Text() + "=1"}
-	g.cmd = exec.Command("/bin/sh", "-c", guardScript, "voln-vp-guard", g.mark)
+	g.cmd = exec.Command("/bin/sh", "-c", guardScript, "voln-vp-guard", g.mark, cleanSearches)
 	g.cmd.Env = []string{"LC_ALL=C", "PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
 	g.cmd.Stdin = input
 	g.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

@@ -35,6 +35,8 @@ type Spec struct {
 
 	// Foreground keeps the process in our process group, where it may read the terminal.
 	Foreground bool
+	// MayStartDaemons spends a few more milliseconds at the end on finding processes that left the group.
+	MayStartDaemons bool
 	// Grace is the time that Stop leaves between TERM and KILL. The default is 2s.
 	Grace time.Duration
 }
@@ -72,7 +74,7 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, err := startGuard()
+	g, err := startGuard(spec.MayStartDaemons)
 	if err != nil {
 		return nil, err
 	}

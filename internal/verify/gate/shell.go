@@ -78,7 +78,7 @@ func (sh Shell) LookupEnv(name string) (string, bool) {
 
 // Spec describes the process that runs args inside the wrapper.
 func (sh Shell) Spec(args []string) proc.Spec {
-	spec := proc.Spec{Args: slices.Concat(sh.Wrapper, args), Dir: sh.Dir, Env: append(os.Environ(), "PWD="+sh.Dir)}
+	spec := proc.Spec{Args: slices.Concat(sh.Wrapper, args), Dir: sh.Dir, Env: append(os.Environ(), "PWD="+sh.Dir), MayStartDaemons: true}
 	if len(sh.Wrapper) > 0 && strings.Contains(sh.Wrapper[0], "/") {
 		// One wrapper serves gates in many directories.
 		spec.Args[0] = resolve(sh.Root, sh.Wrapper[0])
