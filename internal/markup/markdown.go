@@ -32,7 +32,7 @@ func (m *Markdown) Put(format constant, values ...any) {
 
 // Block writes lines as preformatted text.
 func (m *Markdown) Block(lines []string) {
-	const mostLines = 40
+	const mostLines = 64
 	var text strings.Builder
 	lines, left := First(strings.Split(strings.Join(lines, "\n"), "\n"), mostLines)
 	for _, line := range lines {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/voln-vp/voln-vp/internal/machine"
@@ -90,10 +91,12 @@ func (v *scenarioView) lanes(s span, tracks []trace.Track) (lanes []lane) {
 			l.steps = append(l.steps, i)
 		}
 	}
-	for i := range tracks {
-		track := &tracks[i]
-		if len(track.Points) > 1 || slices.ContainsFunc(lanes, func(l lane) bool { return l.name == track.Name }) {
-			find(track.Name).track = track
+	for _, pins := range []bool{false, true} { // Pins that no step names are mostly buses, which tell least.
+		for i, track := range tracks {
+			isNamed := slices.ContainsFunc(lanes, func(l lane) bool { return l.name == track.Name })
+			if (track.Kind == trace.Pin) == pins && (isNamed || len(track.Points) > 1) {
+				find(track.Name).track = &tracks[i]
+			}
 		}
 	}
 	return lanes
@@ -163,7 +166,7 @@ func (v *scenarioView) putLane(l lane, s span, withExpectations bool) {
 	height := "pin"
 	if t := l.track; t != nil && (t.Kind == trace.Quantity || t.Kind == trace.Measure) {
 		if height = "level"; t.Min < t.Max {
-			v.Put(`<small>{} to {}</small>`, t.Unit.Format(t.Min), t.Unit.Format(t.Max))
+			v.Put(`<small>{} to {}</small>`, t.Unit.Format(fourDigits(t.Min)), t.Unit.Format(fourDigits(t.Max)))
 		}
 	}
 	v.Put(`</code><div class="trace {}">`, height)
@@ -180,6 +183,12 @@ func (v *scenarioView) putLane(l lane, s span, withExpectations bool) {
 	v.Put("</div></div>\n")
 }
 
+// fourDigits rounds the ends of a lane's scale to fit beside it.
+func fourDigits(n float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(n, 'g', 4, 64), 64)
+	return rounded
+}
+
 // putMarker draws a step on its lane. The list of steps has the same for the keyboard.
 func (v *scenarioView) putMarker(i int, s span) {
 	step := &v.Steps[i]
@@ -190,6 +199,7 @@ func (v *scenarioView) putMarker(i int, s span) {
 		v.Put(`class="inject" style="left:{}%"></a>`, left)
 	case result.Replay:
 		v.Put(`class="window neutral" style="left:{}%;width:{}%"></a><u class="inject" style="left:{}%"></u>`, left, s.at(signal.Until)-left, left)
+		v.Put(`<small class="under" style="left:{}%">{}</small>`, left, markup.Count(signal.Samples, "sample"))
 	case result.Expect:
 		v.Put(`class="window {}" style="left:{}%;width:{}%"></a>`, markup.ToneOf(step.Outcome), left, s.at(max(step.GuestTime, signal.Until, signal.Start))-left)
 		if step.Deadline > 0 && s.holds(step.Deadline) {
@@ -235,8 +245,12 @@ func (v *scenarioView) putTrack(t *trace.Track, s span) {
 		joined = point.Value.State == trace.Known
 		v.putValue(t, point.Value, until, next-until, joined && level < 50)
 	}
-	v.Put(`<svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label="{} over time"><path class="busy" d="{}"/><path class="void" d="{}"/><path d="{}"/></svg>`,
-		t.Name, &busy, &void, &line)
+	weight := "sparse"
+	if len(t.Points) > mostPoints/4 {
+		weight = "dense"
+	}
+	v.Put(`<svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label="{} over time"><path class="busy" d="{}"/><path class="void" d="{}"/><path class="{}" d="{}"/></svg>`,
+		t.Name, &busy, &void, weight, &line)
 }
 
 // putValue labels a stretch that has the room, in percent of the plot, on the side away from its line.

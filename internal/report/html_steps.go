@@ -62,7 +62,7 @@ func (v *scenarioView) putSteps(log *excerpt) {
 	}
 	first, end := v.shownSteps()
 	own, timeline := max(first, v.inherited()), v.timeline()
-	v.Put(`<h3>Steps <span>{}</span></h3><div class="steps">`, v.File)
+	v.Put(`<h3>Steps <span>in guest time</span></h3><div class="steps">`)
 	if own > first {
 		v.Put(`<details class="fold"><summary>{} before the saved state of {}</summary><ol>`, markup.Count(own-first, "step"), restoredFrom(v.Restored))
 		for i := first; i < own; i++ {
@@ -75,6 +75,10 @@ func (v *scenarioView) putSteps(log *excerpt) {
 	}
 	v.Put(`<ol>`)
 	for i := own; i < end; i++ {
+		// Line numbers need their file only where the steps come from several.
+		if file := v.Steps[i].File; i == own && file != v.Steps[end-1].File || i > own && file != v.Steps[i-1].File {
+			v.Put(`<li class="file">{}`, file)
+		}
 		v.putStep(i, timeline, log)
 	}
 	v.Put("</ol></div>\n")
@@ -105,11 +109,20 @@ func (v *scenarioView) putStep(i int, timeline span, log *excerpt) {
 		v.Put(`</time>`)
 	}
 	if len(step.Cases) > 0 {
-		v.Put(`<div class="wide">`)
-		v.Cases(step.Cases, result.RunFile)
-		v.Put(`</div>`)
+		v.putCases(step)
 	}
 	v.Put("\n")
+}
+
+func (v *scenarioView) putCases(step *result.Step) {
+	const fewCases = 10
+	v.Put(`<details class="wide fold"`)
+	if step.Outcome != result.Pass || len(step.Cases) <= fewCases {
+		v.Put(` open`)
+	}
+	v.Put(`><summary>{}</summary>`, markup.Count(len(step.Cases), "case"))
+	v.Cases(step.Cases, result.RunFile)
+	v.Put(`</details>`)
 }
 
 // took is the time that counts against a step's deadline: for a signal, until it first held.
@@ -125,9 +138,13 @@ func (v *scenarioView) putObserved(step *result.Step, log *excerpt) {
 		return
 	}
 	v.Put(` <span class="seen">`)
-	if step.Signal != nil {
-		v.Put(`{}`, markup.Shorten(strings.TrimPrefix(step.Observed, step.Signal.Name+" "), longestLine))
-	} else if !isLiteral(step) {
+	const fewChanges = 3
+	switch signal := step.Signal; {
+	case signal != nil && len(signal.Changes) > fewChanges:
+		v.Put(`<span title="{}">went from {} to {}</span>`, step.Observed, signal.Changes[0].Value, signal.Changes[len(signal.Changes)-1].Value)
+	case signal != nil:
+		v.Put(`{}`, strings.TrimPrefix(step.Observed, signal.Name+" "))
+	case !isLiteral(step):
 		v.Put(`{} `, markup.Shorten(step.Observed, longestLine))
 	}
 	if log.has(step.ConsoleLine) {
@@ -140,7 +157,7 @@ func (v *scenarioView) putObserved(step *result.Step, log *excerpt) {
 
 // isLiteral reports whether a step's text already spells out what it saw on the console.
 func isLiteral(step *result.Step) bool {
-	return step.ConsoleLine > 0 && strings.Contains(step.Text, `"`+step.Observed+`"`)
+	return step.ConsoleLine > 0 && strings.Contains(step.Text, `"`+step.Observed)
 }
 
 func (v *scenarioView) putStretch(step *result.Step, began time.Duration, timeline span) {

@@ -66,8 +66,8 @@ func TestAPageExplainsAMissedDeadline(t *testing.T) {
 		`<h1>Failed <span>stop</span>`, `id="s1" open>`, `<p class="lead">400ns too late</p>`,
 		// The close-up runs from 100 ns before the step to 100 ns after the late edge.
 		`data-from="-100" data-to="900"`,
-		`<code>gpio27</code>`, `class="due bad" style="left:10.00%;width:40.00%"`, `<path d="M0.00 0H90.00V100H100.00"/>`,
-		`<code>gpio17</code>`, `class="inject" style="left:10.00%"`, `<path d="M0.00 100H10.00V0H100.00"/>`,
+		`<code>gpio27</code>`, `class="due bad" style="left:10.00%;width:40.00%"`, `<path class="sparse" d="M0.00 0H90.00V100H100.00"/>`,
+		`<code>gpio17</code>`, `class="inject" style="left:10.00%"`, `<path class="sparse" d="M0.00 100H10.00V0H100.00"/>`,
 		`<a href="#s1-line2">console line 2</a>`, `800ns <span>of 400ns</span>`, `aria-label="not run"`,
 		`<h3>Signals`, `id="s1-line2"><span>now <mark>ready</mark></span><a href="#s1-step1"`, `href="./s/signals.vcd"`)
 }

@@ -2,10 +2,14 @@ package view
 
 import (
 	"cmp"
+	"io/fs"
+	"os"
+	"path"
 	"slices"
 
 	"github.com/voln-vp/voln-vp/internal/markup"
 	"github.com/voln-vp/voln-vp/internal/result"
+	"github.com/voln-vp/voln-vp/internal/verify/summary"
 )
 
 // putFigures writes coverage and memory use, side by side where there is room.
@@ -34,6 +38,9 @@ func (p page) putPerGate(title string, has func(result.Gate) bool, put func(*res
 func (p page) putCoverage(g *result.Gate) {
 	for _, figures := range g.Coverage {
 		area := cmp.Or(figures.Area, "total")
+		if figures.Lines.Total == 0 {
+			p.Put(`<div class="gauge warning"><b>{}</b><span class="state">{}</span></div>`, area, summary.Coverage(figures))
+		}
 		p.putCovered(area, "lines", figures.Lines)
 		p.putCovered(area, "branches", figures.Branches)
 		if len(figures.Misses) == 0 {
@@ -48,13 +55,17 @@ func (p page) putCoverage(g *result.Gate) {
 		p.More(left, result.ReceiptFile)
 		p.Put(`</details>`)
 	}
+	pages, _ := fs.Glob(os.DirFS(p.dir), path.Join("gates", g.Name, "*.html"))
+	for _, name := range pages {
+		p.Put(`<p><a href="{}">The source, line by line</a></p>`, markup.Link(name))
+	}
 }
 
 func (p page) putCovered(area, what string, count result.CoverageCount) {
 	if count.Total == 0 {
 		return
 	}
-	p.Put(`<div class="gauge"><span><b>{}</b> {}</span><span>{} of {} <span class="quiet">{}`,
+	p.Put(`<div class="gauge"><span><b>{}</b> {}</span><span>{} of {} <span class="quiet">· {}`,
 		area, what, markup.Number(count.Hit), markup.Number(count.Total), markup.Percent(count.Hit, count.Total))
 	if count.Required != "" {
 		p.Put(`, needs {}`, count.Required)
@@ -66,7 +77,7 @@ func (p page) putCovered(area, what string, count result.CoverageCount) {
 
 func (p page) putBudgets(g *result.Gate) {
 	for _, b := range g.Budgets {
-		p.Put(`<div class="gauge"><b>{}</b><span>{} of {} bytes <span class="quiet">{}</span></span>`, b.Name, markup.Number(b.Used), markup.Number(b.Limit), headroom(b))
+		p.Put(`<div class="gauge"><b>{}</b><span>{} of {} bytes <span class="quiet">· {}</span></span>`, b.Name, markup.Number(b.Used), markup.Number(b.Limit), headroom(b))
 		p.Meter(toneIf(b.Used > b.Limit, markup.Bad), float64(b.Used), float64(b.Limit))
 		p.Put(`</div>`)
 	}

@@ -17,7 +17,7 @@ func qualified() *result.Receipt {
 			{Name: "proof", Outcome: result.Pass, Qualifications: []result.Qualification{{Diagnostic: "overflow", Reason: "it is rejected next"}}},
 			{
 				Name: "image", Outcome: result.Pass, Budgets: []result.Budget{{Name: "flash", Used: 1024, Limit: 4096}},
-				Coverage: []result.CoverageFigures{{Lines: result.CoverageCount{Hit: 2071, Total: 2072, Required: "99%"}, Misses: []string{"pid.c:41"}}},
+				Coverage: []result.CoverageFigures{{Lines: result.CoverageCount{Hit: 2071, Total: 2072, Required: "99%"}, Misses: []string{"pid.c:41"}}, {Area: "boot"}},
 				Commands: []result.GateCommand{{Args: []string{"make"}, Stdout: "out.log", Stderr: "err.log"}},
 			},
 		},
@@ -42,7 +42,7 @@ func TestAQualifiedPassSaysWhatItLacks(t *testing.T) {
 	markuptest.WantInOrder(t, pageOf(t, r, t.TempDir()),
 		`verdict warning`, "<h1>Passed with a qualification", "overflow: it is rejected next", "Not part of this run: kani.", "<b>1 of 3</b>claims established",
 		"It fits.", `<a href="#gate2"><code>image:budget:flash`, "It is bounded.", "qualified", "It is proved.", "not run", "Gains are finite.", "It never flew.",
-		"2,071 of 2,072", "99.9%, needs 99%<", "pid.c:41", "1,024 of 4,096 bytes", "3,072 free", "width:25.00%", "no certification")
+		"2,071 of 2,072", "99.9%, needs 99%<", "pid.c:41", "<b>boot</b>", "unavailable", "1,024 of 4,096 bytes", "3,072 free", "width:25.00%", "no certification")
 	markuptest.WantInOrder(t, Markdown(r),
 		"## ⚠️ Passed with a qualification: verify default", "overflow: it is rejected next", "Not part of this run: kani.",
 		"2071 of 2072 lines", "1024 of 4096 bytes, 3,072 free", "| ➖ not run | It is proved.", "**Assumption:** Gains", "**Gap:** It never flew.", "no certification")
