@@ -282,6 +282,29 @@ func checkTangledCode(t *testing.T, seed uint64, rigs ...coverageRig) {
 	})
 }
 
+func TestTargetCoverageOfLibgcc(t *testing.T) {
+	dir := coverageProject(t)
+	qemu := measureCoverage(t, dir, thumbOnQEMU.build(t, dir, "arithmetic"), "done", "--coverage-exact")
+	renode := measureCoverage(t, dir, thumbOnRenode.build(t, dir, "arithmetic"), "done")
+	if diff := cmp.Diff(qemu, renode); diff != "" {
+		t.Errorf("the backends differ:\n%s", diff)
+	}
+	if t.Log(qemu.Figures); qemu.Lines.Hit < 300 || qemu.IsComplete() {
+		t.Error("libgcc was not measured; does this one have debug information?")
+	}
+}
+
+func TestTargetCoverageAcrossAReset(t *testing.T) {
+	dir := coverageProject(t)
+	for _, rig := range []coverageRig{thumbOnQEMU, thumbOnRenode} {
+		steps := "deterministic on\nexpect \"ready\"\nwrite \"a\"\nexpect \"first\"\nreset\nexpect \"ready\"\nwrite \"b\"\n"
+		report := measureCoverage(t, dir, rig.build(t, dir, "keys")+steps, "done")
+		if f := coverageOfFile(t, report, "keys.c"); !f.IsComplete() {
+			t.Errorf("%v: got %v", rig, f.Figures)
+		}
+	}
+}
+
 func TestTargetCoverageOfASharedBoot(t *testing.T) {
 	for _, rig := range []coverageRig{aarch64OnQEMU, thumbOnRenode} {
 		t.Run(rig.String(), func(t *testing.T) {

@@ -17,7 +17,7 @@ func TestCoverageOfRustGenerics(t *testing.T) {
 	path := "PATH=" + testenv.Cached(t, "tools/rust/bin") + string(os.PathListSeparator) + os.Getenv("PATH")
 	const low = "#[test]\nfn low() { assert_eq!(limit::limit(1i32, 5), 1); }\n"
 	const high = "#[test]\nfn high() { assert_eq!(limit::limit(9u8, 5), 5); }\n"
-	dir := t.TempDir()
+	dir := filepath.Join(t.TempDir(), "a, b") // llvm-profdata takes a comma for a separator.
 	for name, text := range map[string]string{
 		".gitignore":     "/build\n/target\n",
 		"Cargo.toml":     "[package]\nname = \"limit\"\nversion = \"0.1.0\"\nedition = \"2024\"\n",
@@ -58,7 +58,6 @@ areas.core.require = { lines = 100, branches = 100 }
 
 // TestCoverageOfHostAndTarget needs both a host test and a run on the target to reach 100%.
 func TestCoverageOfHostAndTarget(t *testing.T) {
-	t.Skip("waits for the scenarios gate")
 	testenv.Tool(t, "lcov")
 	dir := coverageProject(t)
 	testenv.Write(t, dir, "a.scenario", aarch64OnQEMU.build(t, dir, "keys")+"expect \"ready\"\nwrite \"a\"\nexpect \"done\"\n")

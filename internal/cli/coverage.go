@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +13,6 @@ import (
 	"github.com/voln-vp/voln-vp/internal/coverage"
 	"github.com/voln-vp/voln-vp/internal/evidence"
 	"github.com/voln-vp/voln-vp/internal/result"
-	"github.com/voln-vp/voln-vp/internal/textfile"
 )
 
 type coverageFlags struct {
@@ -82,8 +82,8 @@ func (f coverageFlags) export(report *coverage.Report, tree coverage.Tree, input
 		if isAmong(output.path, inputs) {
 			return result.Errorf(result.BadInput, "%s is an input or another output; write to a different file", output.path)
 		}
-		if err := evidence.Replace(output.path, output.write); err != nil {
-			return result.Errorf(result.BadInput, "%w", textfile.PathError(output.path, err))
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(output.path), 0o777), evidence.Replace(output.path, output.write)); err != nil {
+			return result.Errorf(result.BadInput, "%w", err)
 		}
 		inputs = append(inputs, output.path)
 	}

@@ -109,7 +109,7 @@ func (p *lcovParser) record(line []byte) error {
 	case !p.began:
 		return errors.New("not a coverage report: expected LCOV, llvm-cov JSON, Cobertura XML or a Go profile")
 	case p.current == nil:
-		return fmt.Errorf("%.40q is outside a section; expected SF:", line)
+		return fmt.Errorf("%.40q is outside a section, which SF must open", line)
 	case !hasFields:
 		return fmt.Errorf("%.40q is not an LCOV record", line)
 	}

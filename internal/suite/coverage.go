@@ -42,28 +42,29 @@ func (c Coverage) clear() error {
 	if c.File == "" {
 		return nil
 	}
-	file, err := os.Open(c.File)
+	err := checkIsLCOV(c.File)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err == nil {
-		defer file.Close()
-		err = checkIsLCOV(file)
-	}
-	if err == nil {
-		err = evidence.Replace(c.File, func(io.Writer) error { return nil })
-	}
 	if err != nil {
 		return result.Errorf(result.BadInput, "--coverage: %w", textfile.PathError(c.File, err))
+	}
+	if err := evidence.Replace(c.File, func(io.Writer) error { return nil }); err != nil {
+		return result.Errorf(result.BadInput, "--coverage: %w", err)
 	}
 	return nil
 }
 
 // checkIsLCOV keeps `--coverage boot.scenario` from destroying a scenario.
-func checkIsLCOV(file *os.File) error {
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return errors.New("not a regular file; name the LCOV file to write")
+func checkIsLCOV(path string) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return cmp.Or(err, errors.New("not a regular file; name the LCOV file to write"))
 	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
 	head, err := io.ReadAll(io.LimitReader(file, 3))
 	if len(head) > 0 && !bytes.Equal(head, []byte("TN:")) && !bytes.Equal(head, []byte("SF:")) {
 		return errors.New("exists and is not LCOV, so it is left alone; name the LCOV file to write")
@@ -142,7 +143,7 @@ func (e *execution) writeCoverage() error {
 	e.result.Coverage = &result.RunCoverage{
 		Lines: result.Tally(report.Lines), Functions: result.Tally(report.Functions), ObjectBranches: result.Tally(report.ObjectBranches), Notes: report.Notes,
 	}
-	lines := append([]string{"Coverage: " + report.Figures.String()}, report.Remarks()...)
+	lines := append([]string{fmt.Sprint("Coverage: ", report.Figures)}, report.Remarks()...)
 	e.coverageNote = strings.Join(lines, "\n  ")
 
 	err := errors.Join(
@@ -151,7 +152,7 @@ func (e *execution) writeCoverage() error {
 	)
 	if file := e.options.Coverage.File; file != "" && err == nil {
 		if err = cmp.Or(os.MkdirAll(filepath.Dir(file), 0o777), evidence.Replace(file, report.WriteLCOV)); err != nil {
-			err = fmt.Errorf("--coverage: %w", textfile.PathError(file, err))
+			err = fmt.Errorf("--coverage: %w", err)
 		}
 	}
 	return err

@@ -85,8 +85,8 @@ func newRecorder(coverage *machine.Coverage) (*recorder, []*os.File, error) {
 }
 
 // startStepping must come before the guest runs. If QEMU is gone, its exit will say why.
-func (r *recorder) startStepping(ctx context.Context) error {
-	defer context.AfterFunc(ctx, func() { r.monitor.Close() })()
+func (r *recorder) startStepping(ctx context.Context, qemu *proc.Process) error {
+	defer context.AfterFunc(ctx, func() { _, _ = qemu.Kill() })() // It ends the wait for a reply.
 	var cpus []struct{}
 	err := cmp.Or(r.call("qmp_capabilities", nil, new(struct{})), r.call("query-cpus-fast", nil, &cpus))
 	if err != nil {

@@ -78,7 +78,7 @@ func start(ctx context.Context, l launch) (_ *Machine, err error) {
 	}
 	if m.recorder != nil {
 		closeAll(theirs) // Only then does the end of QEMU end the recorder's wait.
-		if err := m.recorder.startStepping(ctx); err != nil {
+		if err := m.recorder.startStepping(ctx, m.process); err != nil {
 			return nil, err
 		}
 	}

@@ -13,7 +13,7 @@ $(OUT)/%-pi5.elf: %.c $(COMMON)
 	$(AARCH64) $(CFLAGS) -DUART=0x107d001000 -Wl,--defsym=load=0x80000,--defsym=stack=0x200000 board.c $< -o $@
 
 $(OUT)/%-thumb.elf: %.c $(COMMON)
-	arm-none-eabi-gcc -mcpu=cortex-m4 $(CFLAGS) -Wl,--defsym=load=0x08000000,--defsym=stack=0x20010000 board.c $< -o $@
+	arm-none-eabi-gcc -mcpu=cortex-m4 $(CFLAGS) -Wl,--defsym=load=0x08000000,--defsym=stack=0x20010000 board.c $< -lgcc -o $@
 
 $(OUT)/%-riscv64.elf: %.c $(COMMON)
 	riscv64-unknown-elf-gcc -mcmodel=medany $(CFLAGS) -Wl,--defsym=load=0x80200000,--defsym=stack=0x80400000 board.c $< -o $@

@@ -1,13 +1,19 @@
 package covered
 
 import (
+	"cmp"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/voln-vp/voln-vp/internal/verify/gate"
 )
 
-const cargoReport = "${VOLN_VP_OUT}/llvm-cov.json"
+const (
+	cargoReport    = "${VOLN_VP_OUT}/llvm-cov.json"
+	targetVariable = "CARGO_LLVM_COV_TARGET_DIR"
+)
 
 // Cargo says how to run cargo-llvm-cov.
 type Cargo struct {
@@ -49,13 +55,31 @@ func (c *Cargo) command() []string {
 	return slices.Concat(command, []string{"llvm-cov", "--branch", "--json", "--output-path", cargoReport}, c.Args)
 }
 
-func (c *Cargo) setEnv(s *gate.Session) {
+// setEnv also returns what to call once the command has ended.
+func (c *Cargo) setEnv(s *gate.Session) (cleanUp func(), err error) {
 	// Branch coverage is an unstable option of rustc.
 	if _, set := s.LookupEnv("RUSTC_BOOTSTRAP"); !set {
 		s.Env["RUSTC_BOOTSTRAP"] = "1"
 	}
 	s.Env["CARGO_LLVM_COV_SETUP"] = "no" // It would download LLVM's tools.
 	if c.TargetDir != "" {
-		s.Env["CARGO_LLVM_COV_TARGET_DIR"] = s.Path(c.TargetDir)
+		s.Env[targetVariable] = s.Path(c.TargetDir)
 	}
+	if !strings.Contains(s.Dir+s.Getenv(targetVariable)+s.Getenv("CARGO_TARGET_DIR"), ",") {
+		return func() {}, nil
+	}
+
+	// llvm-profdata takes a comma in a profile's path for a separator, so the profiles get another path.
+	scratch, err := os.MkdirTemp("", "voln-vp-coverage")
+	if err != nil {
+		return nil, err
+	}
+	alias := filepath.Join(scratch, "target")
+	if chosen := s.Getenv(targetVariable); chosen != "" {
+		if err := cmp.Or(os.MkdirAll(s.Path(chosen), 0o777), os.Symlink(s.Path(chosen), alias)); err != nil {
+			return nil, cmp.Or(err, os.Remove(scratch))
+		}
+	}
+	s.Env[targetVariable], s.Env["LLVM_PROFILE_FILE_NAME"] = alias, "tests-%p-%m.profraw"
+	return func() { os.RemoveAll(scratch) }, nil
 }

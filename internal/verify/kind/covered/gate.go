@@ -122,7 +122,11 @@ func (g *Gate) Run(ctx context.Context, s *gate.Session) error {
 
 func (g *Gate) runCommands(ctx context.Context, s *gate.Session) error {
 	if g.Cargo != nil {
-		g.Cargo.setEnv(s)
+		cleanUp, err := g.Cargo.setEnv(s)
+		if err != nil {
+			return err
+		}
+		defer cleanUp()
 	}
 	commands := g.Programs()
 	if judged := g.tests(); judged.Format != "" {
