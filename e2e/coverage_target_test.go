@@ -298,7 +298,7 @@ func TestTargetCoverageAcrossAReset(t *testing.T) {
 	dir := coverageProject(t)
 	for _, rig := range []coverageRig{thumbOnQEMU, thumbOnRenode} {
 		steps := "deterministic on\nexpect \"ready\"\nwrite \"a\"\nexpect \"first\"\nreset\nexpect \"ready\"\nwrite \"b\"\n"
-		report := measureCoverage(t, dir, rig.build(t, dir, "keys")+steps, "done")
+		report := measureCoverage(t, dir, rig.build(t, dir, "keys", "EXTRA=-DTICK=100000")+steps, "done")
 		if f := coverageOfFile(t, report, "keys.c"); !f.IsComplete() {
 			t.Errorf("%v: got %v", rig, f.Figures)
 		}

@@ -120,6 +120,7 @@ func TestUnion(t *testing.T) {
 		{"one input is empty", []string{lcov("a.c", "DA:1,1 BRDA:1,0,0,1"), ""}, "lines 1/1 branches 1/1", "nothing was measured"},
 		{"one file has only a summary", []string{lcov("b.c", "LF:9 LH:0") + lcov("a.c", "DA:1,1 BRDA:1,0,0,1")}, "lines 1/1 branches 1/1", "only a summary for b.c"},
 		{"the target's branches stay apart", []string{target, llvm("a.c", tookTrue)}, "lines 3/4 branches 1/2 object-branches 1/2", "below"},
+		{"the target and another file in one input", []string{target + lcov("b.c", "DA:1,1 BRDA:1,0,0,1")}, "lines 2/3 branches 1/1 object-branches 1/2", "for a.c"},
 		{"the target alone", []string{target}, "lines 1/2 object-branches 1/2", "require object-branches"},
 		{"Go blocks repeat", []string{"mode: set\nm/a.go:1.1,2.9 2 0\nm/a.go:3.1,3.9 1 0\nm/a.go:5.1,5.2 0 0\nm/a.go:1.1,2.9 2 1\n"}, "lines 2/3 statements 2/3", "require statements"},
 	} {
@@ -273,9 +274,12 @@ func ratio(model map[string]bool) string {
 }
 
 func TestObjectBranchesStayApartInLCOV(t *testing.T) {
-	both := unite(t, target, lcov("a.c", "DA:2,1 BRDA:2,0,0,1 FN:2,f FNDA:1,f"))
+	both := unite(t, target+"# note: something went unseen\n", lcov("a.c", "DA:2,1 BRDA:2,0,0,1 FN:2,f FNDA:1,f"))
 	if diff := cmp.Diff(both, unite(t, written(t, both.WriteLCOV))); diff != "" {
 		t.Error(diff)
+	}
+	if len(both.Notes) != 1 {
+		t.Errorf("got notes %q", both.Notes)
 	}
 	otherImage := strings.NewReplacer("_ab", "_cd", ",0,1", ",0,0", ",1,0", ",1,1").Replace(target)
 	wantFigures(t, unite(t, target, otherImage), "lines 1/2 object-branches 2/4")

@@ -14,11 +14,15 @@ import (
 // object-code branches. The image's identity follows, and a block is an address.
 const objectTest = "object_code_"
 
+// noteComment starts a comment that carries one of a report's notes.
+const noteComment = "# note: "
+
 // lcovParser reads the tracefiles of lcov 1.x and 2.x.
 type lcovParser struct {
 	*reader
-	began    bool   // a record has been recognised
-	image    string // set in a test of object code
+	began    bool     // a record has been recognised
+	image    string   // set in a test of object code
+	onTarget []string // the files of such tests
 	excluded int
 
 	// The open section:
@@ -45,6 +49,12 @@ func (r *reader) readLCOV() error {
 	}
 	if p.current != nil {
 		return fmt.Errorf("cut short: the section of %s has no end_of_record; export the report again", p.path)
+	}
+	for _, path := range p.onTarget {
+		// The branches of other files do not show that this one's were looked for.
+		if f := r.files[path]; f != nil && !f.has(Branches) {
+			delete(r.files, path)
+		}
 	}
 	if p.excluded > 0 {
 		r.set.Note(fmt.Sprintf("%s marks %d outcomes as unreachable, and they are not counted", r.name, p.excluded))
@@ -105,6 +115,9 @@ func (p *lcovParser) record(line []byte) error {
 	}
 	switch {
 	case line[0] == '#':
+		if note, ok := bytes.CutPrefix(line, []byte(noteComment)); ok {
+			p.set.Note(string(note))
+		}
 		return nil
 	case !p.began:
 		return errors.New("not a coverage report: expected LCOV, llvm-cov JSON, Cobertura XML or a Go profile")
@@ -152,6 +165,7 @@ func (p *lcovParser) open(spelling []byte) error {
 		p.current = p.file(p.path)
 	} else {
 		p.current = p.set.File(p.path) // It says nothing of the branches in the source.
+		p.onTarget = append(p.onTarget, p.path)
 	}
 	if p.memo = p.memos[p.current]; p.memo == nil {
 		p.memo = new(lcovMemo)
@@ -168,7 +182,7 @@ func (p *lcovParser) close() {
 		p.bareFile = p.path
 	}
 	p.hasLines = p.hasLines || p.detailed
-	p.current = nil
+	p.current, p.image = nil, "" // A tracefile that is appended may have no TN.
 }
 
 // line reads DA:line,count[,checksum].

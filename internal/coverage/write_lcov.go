@@ -32,6 +32,9 @@ func (r *Report) WriteLCOV(w io.Writer) error {
 			out.lines(linesOf(byImage[image]))
 		}
 	}
+	for _, note := range r.Notes {
+		fmt.Fprintln(out, noteComment+printable(note))
+	}
 	return out.Flush()
 }
 
