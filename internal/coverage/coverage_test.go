@@ -160,6 +160,7 @@ func TestThresholdsCompareIntegers(t *testing.T) {
 func TestDamagedReports(t *testing.T) {
 	for report, want := range map[string]string{
 		"hello\n":                                     "report:1: not a coverage report",
+		"SF:a.c\rDA:1,1\r":                            "CR alone",
 		"SF:a.c\nDA:1,1\n":                            "cut short",
 		"SF:a.c\nDA:1,1\nSF:b.c\n":                    "report:3: cut short",
 		"TN:\nDA:1,1\n":                               "report:2: \"DA:1,1\" is outside a section",

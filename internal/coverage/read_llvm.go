@@ -60,6 +60,8 @@ type llvmExport struct {
 	listed  map[string]*File
 	partial map[*File]bool // their macros' branches were left out
 	found   metricSet
+	// functions has those of every file, by its spelling, even of files that were filtered out.
+	functions Set
 }
 
 func (r *reader) readLLVMExport(s jsonStream) error {
@@ -74,7 +76,8 @@ func (r *reader) readLLVMExport(s jsonStream) error {
 			return s.skip()
 		}
 	})
-	for _, f := range e.listed {
+	for spelling, f := range e.listed {
+		f.merge(e.functions.File(spelling))
 		if !e.partial[f] {
 			f.measured |= e.found
 		}
@@ -238,16 +241,12 @@ func (e *llvmExport) addFunction(from llvmFunction) error {
 	if len(from.Filenames) == 0 || len(from.Regions) == 0 {
 		return nil
 	}
-	f := e.listed[from.Filenames[0]]
-	if f == nil {
-		return nil // Its file was filtered out.
-	}
 	span, err := newSpan(from.Regions[0])
 	if err != nil {
 		return err
 	}
 	point := Function(from.Name, span.Line)
 	point.Naming, point.Column = BySpan, span.Column
-	f.Add(point, from.Count)
+	e.functions.File(from.Filenames[0]).Add(point, from.Count)
 	return nil
 }

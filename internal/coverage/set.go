@@ -47,17 +47,20 @@ func (s *Set) Note(text string) { s.notes = append(s.notes, text) }
 // Merge adds other to s.
 func (s *Set) Merge(other *Set) {
 	for path, from := range other.files {
-		to := s.File(path)
-		for _, line := range from.lines.all() {
-			to.AddLine(line.Number, line.Count)
-		}
-		for point, i := range from.points {
-			to.Add(point, from.counts[i])
-		}
-		to.measured |= from.measured
+		s.File(path).merge(from)
 	}
 	s.problems = append(s.problems, other.problems...)
 	s.notes = append(s.notes, other.notes...)
+}
+
+func (f *File) merge(from *File) {
+	for _, line := range from.lines.all() {
+		f.AddLine(line.Number, line.Count)
+	}
+	for point, i := range from.points {
+		f.Add(point, from.counts[i])
+	}
+	f.measured |= from.measured
 }
 
 // AddLine records that a line has code, which ran count times more.

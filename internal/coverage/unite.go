@@ -119,6 +119,8 @@ func (r *reader) readAnyFormat() error {
 		return r.readJSON()
 	case bytes.HasPrefix(head, []byte("<")):
 		return r.readCobertura()
+	case bytes.ContainsRune(head, '\r') && !bytes.ContainsRune(head, '\n'):
+		return errors.New("lines end in CR alone; save the report with LF or CRLF")
 	case bytes.HasPrefix(head, []byte("mode:")):
 		return r.readGoProfile()
 	default:

@@ -35,7 +35,8 @@ type Gate struct {
 	Strict    bool     `toml:"strict"`
 	Repeat    int      `toml:"repeat"`
 	// Coverage leaves what the guests executed in coverage.info, for a coverage gate.
-	Coverage bool `toml:"coverage"`
+	Coverage      bool `toml:"coverage"`
+	CoverageExact bool `toml:"coverage_exact"`
 	// Require has scenarios that must be among those that pass.
 	Require []string `toml:"require"`
 }
@@ -92,7 +93,8 @@ func (g *Gate) arguments(s *gate.Session) []string {
 	flag("strict", "true", g.Strict)
 	flag("repeat", strconv.Itoa(g.Repeat), g.Repeat > 0)
 	flag("jobs", strconv.Itoa(s.Jobs), s.Jobs > 0)
-	flag("coverage", "${VOLN_VP_OUT}/"+result.CoverageFile, g.Coverage)
+	flag("coverage", "${VOLN_VP_OUT}/"+result.CoverageFile, g.Coverage || g.CoverageExact)
+	flag("coverage-exact", "true", g.CoverageExact)
 	if len(g.Scenarios) == 0 {
 		return append(args, ".")
 	}
