@@ -297,7 +297,7 @@ func TestTargetCoverageOfLibgcc(t *testing.T) {
 func TestTargetCoverageAcrossAReset(t *testing.T) {
 	dir := coverageProject(t)
 	for _, rig := range []coverageRig{thumbOnQEMU, thumbOnRenode} {
-		steps := "deterministic on\nexpect \"ready\"\nwrite \"a\"\nexpect \"first\"\nreset\nexpect \"ready\"\nwrite \"b\"\n"
+		steps := "deterministic on\nexpect \"ready\"\nwrite \"a\"\nexpect \"done\"\nreset\nexpect \"ready\"\nwrite \"b\"\n"
 		report := measureCoverage(t, dir, rig.build(t, dir, "keys", "EXTRA=-DTICK=100000")+steps, "done")
 		if f := coverageOfFile(t, report, "keys.c"); !f.IsComplete() {
 			t.Errorf("%v: got %v", rig, f.Figures)
