@@ -75,9 +75,9 @@ func BenchmarkTargetCoverage(b *testing.B) {
 		name, image, settings string
 		rounds                int
 	}{
-		{"loops on QEMU", "sieve-aarch64.elf", "board virt", 4000},
-		{"loops on Renode", "sieve-thumb.elf", "board stm32f405\nbackend renode", 3000},
-		{"calls on Renode", "calls-thumb.elf", "board stm32f405\nbackend renode", 3000},
+		{"loops on QEMU", "sieve-aarch64.elf", "board virt", 2500},
+		{"loops on Renode", "sieve-thumb.elf", "board stm32f405\nbackend renode", 1500},
+		{"calls on Renode", "calls-thumb.elf", "board stm32f405\nbackend renode", 1500},
 	} {
 		testenv.Run(b, dir, "make", "./"+c.image, fmt.Sprint("EXTRA=-DROUNDS=", c.rounds))
 		testenv.Write(b, dir, "sieve.scenario", fmt.Sprintf("%s\nkernel %s\nsettle 0\nexpect \"computed\"\n", c.settings, c.image))
