@@ -44,6 +44,8 @@ expect "=> "
 send "echo '`+printedMarkup+`'"
 expect "`+printedMarkup+`"
 expect "=> "
+send "help"
+expect "=> "
 `)
 	testenv.Write(t, dir, "<img src=x> #1.scenario", "from boot.scenario\nexpect \"<img src=never>\" within 10ms\n")
 	testenv.Write(t, dir, "page.md", "written by an earlier step")
@@ -54,6 +56,7 @@ expect "=> "
 
 	wantSoundPage(b, run.artifacts(), "Failed", ".item.bad > summary")
 	b.want(`$$("mark").some(m => m.textContent == "`+printedMarkup+`")`, `true`)
+	b.want(`$(".item.bad .console").scrollTop > 0`, `true`)
 
 	// By keyboard alone: filter, move to the first that is left, open it, and follow a step to its line.
 	b.open(filepath.Join(run.artifacts(), "report.html"), 1280, "light")
@@ -62,7 +65,7 @@ expect "=> "
 	b.want(`$("output").value`, `"5 of 10"`)
 	b.press("Enter", "j", "k", "Enter")
 	b.want(`$$(".item[open]").map(e => e == $(".item.good"))`, `[true]`)
-	b.want(`$$(".item[open] .seen a").at(-2).focus(); true`, `true`)
+	b.want(`$$(".item[open] .seen a").at(-3).focus(); true`, `true`)
 	b.press("Enter")
 	b.want(`$(".line:target") && onScreen($(".line:target")) && $(".line:target mark").textContent == "`+printedMarkup+`"`, `true`)
 

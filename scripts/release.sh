@@ -34,7 +34,7 @@ licences_in() {
 licences() {
 	local title file
 	{
-		licences_in . | sed 's/^/voln-vp|/'
+		licences_in . | sed 's,^\./\(.*\),voln-vp/\1|&,'
 		echo "The Go standard library|$(go env GOROOT)/LICENSE"
 		licence_files
 	} | while IFS='|' read -r title file; do

@@ -20,7 +20,7 @@ var ending string
 func Page(root *cobra.Command) string {
 	var p page
 	version, _, _ := strings.Cut(root.Version, " ")
-	fmt.Fprintf(&p, ".TH %s 1 \"\" \"%s\" \"User Commands\"\n.nh\n.ad l\n", escape(strings.ToUpper(root.Name())), escape(version))
+	fmt.Fprintf(&p, ".TH %s 1 \"\" \"%s\" \"User Commands\"\n.nr HY 0\n.nh\n.ad l\n", escape(strings.ToUpper(root.Name())), escape(version))
 	fmt.Fprintf(&p, ".SH NAME\n%s \\- %s\n", escape(root.Name()), escape(root.Short))
 	fmt.Fprintf(&p, ".SH SYNOPSIS\n.B %s\n.I COMMAND\n.RI [ ARGUMENT ...]\n", escape(root.Name()))
 	p.example(root.Example)
@@ -61,7 +61,7 @@ func (p *page) text(text string) {
 
 func (p *page) example(text string) {
 	if text != "" {
-		fmt.Fprintf(p, ".PP\n.EX\n%s\n.EE\n", escape(text))
+		fmt.Fprintf(p, ".PP\n.EX\n%s\n.EE\n.nh\n", escape(text))
 	}
 }
 

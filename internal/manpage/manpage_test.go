@@ -24,6 +24,7 @@ func TestPageHasEachCommandAsText(t *testing.T) {
 .EX
   tool check \-\-all
 .EE
+.nh
 .TP
 \fB\-k, \-\-key\fR \fIFILE\fR
 sign with FILE

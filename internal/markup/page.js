@@ -16,10 +16,12 @@ addEventListener("hashchange", () => reveal(location.hash.slice(1)));
 reveal(location.hash.slice(1))?.scrollIntoView();
 
 // What went wrong is usually at the console's end.
-addEventListener("toggle", ({ target }) => {
-  const log = target.open && target.matches(".item.bad") && target.querySelector(".console");
-  if (log && !log.querySelector(":target")) log.scrollTop = log.scrollHeight;
-}, true);
+function showEnd(item) {
+  const log = item?.matches(".item.bad[open]") && item.querySelector(".console");
+  if (log && !log.querySelector(`[id="${CSS.escape(location.hash.slice(1))}"]`)) log.scrollTop = log.scrollHeight;
+}
+addEventListener("toggle", event => showEnd(event.target), true);
+showEnd(items[0]);
 
 const filter = document.querySelector(".filter input");
 if (filter) {

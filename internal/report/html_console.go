@@ -99,5 +99,5 @@ func stepName(step *result.Step) string {
 	if step.Line == 0 {
 		return "step"
 	}
-	return filepath.Base(step.Position.String())
+	return filepath.Base(step.File) + ":" + strconv.Itoa(step.Line)
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,7 +60,7 @@ func (v *scenarioView) put(unfolded bool) {
 func (v *scenarioView) putSummary() {
 	v.Put(`<summary>`)
 	v.Page.Outcome(v.Scenario.Outcome)
-	v.Put(`<b>{}</b> <span class="quiet">{} on {}</span> `, v.Name, v.Board, v.Backend)
+	v.Put(`<b>{}</b> <span class="quiet">{}</span> `, v.Name, targetOf(v.Scenario))
 	for _, tag := range v.Tags {
 		v.Put(`<span class="tag neutral">{}</span> `, tag)
 	}
@@ -75,6 +76,14 @@ func (v *scenarioView) putSummary() {
 		v.Put(` <span class="why">{}</span>`, markup.Shorten(v.Reason, longestLine))
 	}
 	v.Put(`</summary>`)
+}
+
+// targetOf says what a scenario ran on. One that was never prepared has no target.
+func targetOf(s *result.Scenario) string {
+	if s.Board == "" {
+		return ""
+	}
+	return s.Board + " on " + s.Backend
 }
 
 // unallowed counts the unmodelled places that a scenario touched without an allowance.
@@ -100,7 +109,7 @@ func (v *scenarioView) putFailure() {
 	reason := v.Reason
 	if i := v.failedStep(); i >= 0 {
 		step := &v.Steps[i]
-		reason = strings.TrimPrefix(reason, step.Position.String()+": "+step.Text+": ")
+		reason = strings.TrimPrefix(reason, fmt.Sprintf("%v: %s: ", step.Position, step.Text))
 		v.Put(`<p><code><a href="#{}">{}</a>  {}</code></p>`, v.stepID(i), step.Position, markup.Shorten(step.Text, longestLine))
 	}
 	lead, rest, _ := strings.Cut(markup.Shorten(reason, longestReason), "\n")

@@ -48,8 +48,8 @@ func putScenarioTable(m *markup.Markdown, run *result.Run, order []int) {
 	order, left := markup.First(order, mostRows)
 	for _, i := range order {
 		s := &run.Scenarios[i]
-		m.Put("| {} {} | {} | {} on {} | {} | {} |\n", markup.ToneOf(s.Outcome).Symbol(), markup.Word(s.Outcome),
-			markup.Code(s.Name), s.Board, s.Backend, Duration(s.HostTime), markup.Code(remarkOn(s)))
+		m.Put("| {} {} | {} | {} | {} | {} |\n", markup.ToneOf(s.Outcome).Symbol(), markup.Word(s.Outcome),
+			markup.Code(s.Name), targetOf(s), Duration(s.HostTime), markup.Code(remarkOn(s)))
 	}
 	m.Put("\n")
 	if left > 0 {
