@@ -38,7 +38,11 @@ conda_need() {
 	local prefix=$cache/tools/$1 proof=$2 client
 	shift 2
 	[ ! -e "$prefix/$proof" ] || [ -e "$prefix.unfinished" ] || return 0
-	client=$(conda_client) || die "installing $* needs micromamba, mamba or conda on PATH"
+	if ! client=$(conda_client); then
+		[ -z "${CI:-}" ] || die "installing $* needs micromamba, mamba or conda on PATH"
+		say "cannot install $* without micromamba, mamba or conda on PATH; what needs it will be left out"
+		return
+	fi
 	say "installing $* from conda-forge into $prefix"
 	mkdir -p "$cache/tools"
 	touch "$prefix.unfinished"

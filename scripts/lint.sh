@@ -4,6 +4,7 @@
 . "$(dirname "$0")/lib.sh"
 cd "$(dirname "$0")/.."
 
+CI=true # No check is left out for want of its tool.
 apt_need shellcheck shellcheck
 conda_need lint bin/golangci-lint golangci-lint=2.12.2
 
