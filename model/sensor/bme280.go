@@ -168,9 +168,9 @@ func (b *bme280) duration() time.Duration {
 }
 
 // finishForced completes a single measurement whose time is up, and goes back to sleep.
-func (b *bme280) finishForced(until time.Duration) {
+func (b *bme280) finishForced() {
 	s := &b.state
-	if mode := s.regs[bmeCtrlMeas] & bmeMode; mode != 0 && mode != bmeNormal && until >= s.started+b.duration() {
+	if mode := s.regs[bmeCtrlMeas] & bmeMode; mode != 0 && mode != bmeNormal && b.env.Now() >= s.started+b.duration() {
 		b.measure()
 		s.regs[bmeCtrlMeas] &^= bmeMode
 	}
@@ -179,7 +179,7 @@ func (b *bme280) finishForced(until time.Duration) {
 // update brings the status and the data up to the present, so that the part needs no timer.
 func (b *bme280) update() {
 	s := &b.state
-	b.finishForced(b.env.Now())
+	b.finishForced()
 	mode, elapsed := s.regs[bmeCtrlMeas]&bmeMode, b.env.Now()-s.started
 	if mode == bmeNormal && elapsed >= b.duration() {
 		b.measure()

@@ -74,7 +74,7 @@ func newMPU6050(env *model.Env, kind string) Part {
 	gyro := func(axis string) Quantity { return Quantity{Name: "gyro_" + axis, Unit: "rad/s", Min: -35, Max: 35} }
 	m := &mpu6050{env: env, chip: newChip(env, kind,
 		accel("x", 0), accel("y", 0), accel("z", gravity), ambient, gyro("x"), gyro("y"), gyro("z"))}
-	m.catchUp = m.sampleUntil
+	m.catchUp = m.takeSamples
 	m.powerOn()
 	env.Persist(&m.state)
 	return m
@@ -94,7 +94,7 @@ func (m *mpu6050) Addresses() (choices []uint8, span uint8) { return []uint8{0x6
 // Start freezes the data registers, so that a burst reads one instant.
 func (m *mpu6050) Start(_ uint8, read bool) bool {
 	s := &m.state
-	m.sampleUntil(m.env.Now())
+	m.takeSamples()
 	for i := range mpuWords {
 		if m.measures(i) {
 			binary.BigEndian.PutUint16(s.regs[mpuData+2*i:], m.count(i))
@@ -113,7 +113,7 @@ func (m *mpu6050) Receive(b byte) {
 		s.pointer, s.pointing = b%mpuRegisters, false
 		return
 	}
-	m.sampleUntil(m.env.Now())
+	m.takeSamples()
 	switch r := m.next(); {
 	case r == mpuPwrMgmt1 && b&mpuDeviceReset != 0:
 		m.powerOn()
@@ -191,14 +191,14 @@ func (m *mpu6050) samplePeriod() time.Duration {
 	return tick * (time.Duration(m.state.regs[mpuSmplrtDiv]) + 1)
 }
 
-// sampleUntil takes the samples that have fallen due, so that the part needs no timer.
-func (m *mpu6050) sampleUntil(until time.Duration) {
-	s := &m.state
-	if m.asleep() || until < s.nextSample {
+// takeSamples takes the samples that have fallen due, so that the part needs no timer.
+func (m *mpu6050) takeSamples() {
+	s, now := &m.state, m.env.Now()
+	if m.asleep() || now < s.nextSample {
 		return
 	}
 	period := m.samplePeriod()
-	due := (until-s.nextSample)/period + 1
+	due := (now-s.nextSample)/period + 1
 	s.nextSample += due * period
 	s.regs[mpuIntStatus] |= mpuDataReady
 	if s.regs[mpuUserCtrl]&mpuFIFOOn == 0 {

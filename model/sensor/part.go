@@ -7,8 +7,6 @@ package sensor
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/voln-vp/voln-vp/model"
 )
@@ -43,15 +41,6 @@ func (f Fault) String() string {
 		return faultNames[f]
 	}
 	return fmt.Sprintf("fault %d", uint8(f))
-}
-
-// ParseFault returns the fault of the given name, in any letter case.
-func ParseFault(name string) (Fault, error) {
-	i := slices.Index(faultNames[:], strings.ToLower(name))
-	if i < 0 {
-		return NoFault, fmt.Errorf("unknown fault %q; the faults are %s", name, strings.Join(faultNames[:], ", "))
-	}
-	return Fault(i), nil
 }
 
 // chip is what all parts have in common.

@@ -112,12 +112,6 @@ func TestNames(t *testing.T) {
 	}
 	_, err := sensor.New("bmp180", nil)
 	wantError(t, err, `unknown part "bmp180"; the parts are mpu6050, bme280`)
-
-	if f, err := sensor.ParseFault("NACK"); err != nil || f != sensor.Nack || f.String() != "nack" {
-		t.Errorf("parsed as %v, %v", f, err)
-	}
-	_, err = sensor.ParseFault("slow")
-	wantError(t, err, "none, nack, absent")
 }
 
 func TestValuesAreChecked(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/voln-vp/voln-vp/model"
 )
@@ -33,24 +32,20 @@ type Source interface {
 	Get(name string) (float64, error)
 	// Set changes a value as of now.
 	Set(name string, value float64) error
-	// SetAt changes a value as of an earlier guest time. It is exact so long as the guest
-	// has not used the part since, which lets a trace be replayed with no event per sample.
-	SetAt(name string, value float64, at time.Duration) error
 }
 
 // Values is a [Source] for a model to embed. A reset leaves the values alone.
 type Values struct {
-	env        *model.Env
 	quantities []Quantity
 	values     []float64
 
 	// catchUp, if set, takes the measurements that fall due before a value changes.
-	catchUp func(until time.Duration)
+	catchUp func()
 }
 
 // NewValues returns the quantities at their initial values.
 func NewValues(env *model.Env, quantities ...Quantity) *Values {
-	v := &Values{env: env, quantities: quantities}
+	v := &Values{quantities: quantities}
 	for _, q := range quantities {
 		v.values = append(v.values, q.Initial)
 	}
@@ -74,10 +69,7 @@ func (v *Values) Get(name string) (float64, error) {
 }
 
 // Set implements [Source].
-func (v *Values) Set(name string, value float64) error { return v.SetAt(name, value, v.env.Now()) }
-
-// SetAt implements [Source].
-func (v *Values) SetAt(name string, value float64, at time.Duration) error {
+func (v *Values) Set(name string, value float64) error {
 	i, err := v.find(name)
 	if err != nil {
 		return err
@@ -86,7 +78,7 @@ func (v *Values) SetAt(name string, value float64, at time.Duration) error {
 		return err
 	}
 	if v.catchUp != nil {
-		v.catchUp(min(at, v.env.Now()))
+		v.catchUp()
 	}
 	v.values[i] = value
 	return nil
