@@ -38,12 +38,27 @@ func TestAGoDeviceInTheUsersOwnModule(t *testing.T) {
 
 	testenv.Write(t, dir, "later.scenario", "from crc.scenario\ncheck mem32[0x40001010] == 0xcbf43926\n")
 	test := []string{"GOFLAGS=-mod=mod", "GOPROXY=off", "test", "--keep-checkpoints", "later.scenario"}
-	volnVP(t, dir, test...).want(0, "PASS: ", "restored from crc")
+	before := deviceHash(t, volnVP(t, dir, test...).want(0, "PASS: ", "restored from crc"))
 
 	// No checkpoint of the earlier device may hide a bug in the present one.
 	source := testenv.Read(t, filepath.Join(dir, "crc/main.go"))
 	testenv.Write(t, dir, "crc/main.go", strings.Replace(source, "ChecksumIEEE(data)", "ChecksumIEEE(data[1:])", 1))
-	volnVP(t, dir, test...).want(1, `expect "crc cbf43926"`)
+	if deviceHash(t, volnVP(t, dir, append(test, "crc.scenario")...).want(1, `expect "crc cbf43926"`)) == before {
+		t.Error("the evidence does not tell the two devices apart")
+	}
+}
+
+func deviceHash(t *testing.T, test invocation) string {
+	t.Helper()
+	for _, s := range test.result().Scenarios {
+		for _, input := range s.Inputs {
+			if input.Role == "device" {
+				return input.SHA256
+			}
+		}
+	}
+	t.Fatal("the device's program is not among the inputs")
+	return ""
 }
 
 func TestABrokenGoDeviceIsNamedAndLeavesNoProcess(t *testing.T) {

@@ -97,6 +97,7 @@ type Event struct {
 	Data    []byte // a snapshot, or what DMA writes
 
 	Reason, Stack string // of a failure
+	Executable    string // the program's own file, in answer to Build
 }
 
 // A Link sends messages of one type and receives those of another.

@@ -104,6 +104,12 @@ type Place struct {
 	WillSave bool
 }
 
+// Extended is a machine that can run programs of the user's as devices.
+type Extended interface {
+	// Programs lists their executables, which are known only once they have started.
+	Programs() []result.InputFile
+}
+
 // Debuggable is a machine that was started with Spec.GDB.
 type Debuggable interface {
 	// GDBAddress returns the loopback host:port on which the machine waits.

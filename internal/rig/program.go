@@ -10,13 +10,16 @@ import (
 	"time"
 
 	"github.com/voln-vp/voln-vp/internal/devlink"
+	"github.com/voln-vp/voln-vp/internal/evidence"
 	"github.com/voln-vp/voln-vp/internal/proc"
+	"github.com/voln-vp/voln-vp/internal/result"
 	"github.com/voln-vp/voln-vp/model"
 )
 
 // A program stands in the rig for a user's device in another process.
 type program struct {
 	*device
+	executable       result.InputFile
 	process          *proc.Process
 	output           proc.Tail
 	requests, events *os.File
@@ -48,14 +51,27 @@ func (p *program) start(ctx context.Context) error {
 		entry.Properties[name] = string(value)
 	}
 	release := context.AfterFunc(ctx, p.interrupt)
-	_, err := p.converse(devlink.Request{Op: devlink.Build, Device: entry})
+	built, err := p.converse(devlink.Request{Op: devlink.Build, Device: entry})
 	if !release() {
 		return fmt.Errorf("the program of device %s had not started: %w", p.Name, context.Cause(ctx))
 	}
 	if err != nil {
 		return p.explain(err)
 	}
+	// The command may be a launcher, such as "go run"; what counts is the file that answered.
+	if p.executable, err = evidence.Hash(ctx, built.Executable); err != nil {
+		return fmt.Errorf("record the program of device %s: %w", p.Name, err)
+	}
+	p.executable.Role = "device"
 	return nil
+}
+
+// Programs lists the executables that run the users' devices.
+func (r *Rig) Programs() (files []result.InputFile) {
+	for _, p := range r.programs {
+		files = append(files, p.executable)
+	}
+	return files
 }
 
 func (p *program) launch() error {

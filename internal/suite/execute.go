@@ -112,6 +112,9 @@ func (e *execution) runMachine(ctx context.Context, j *job, session scenario.Ses
 	}
 	defer func() { err = cmp.Or(err, session.Machine.Close()) }()
 	defer func() { err = cmp.Or(err, e.collectCoverage(ctx, j, session.Machine)) }()
+	if extended, ok := session.Machine.(machine.Extended); ok {
+		j.record.Inputs = append(j.record.Inputs, extended.Programs()...)
+	}
 	if debuggable, ok := session.Machine.(machine.Debuggable); ok && session.Spec.GDB {
 		e.options.Progress.Note("The guest waits for a debugger. Attach with:\n  " + gdbCommand(j, debuggable.GDBAddress()))
 	}

@@ -97,7 +97,9 @@ func (s *server) carryOut(request devlink.Request, done *devlink.Event) (err err
 	switch request.Op {
 	case devlink.Build:
 		s.env = s.system.NewEnv(request.Device.Name)
-		s.device, err = s.build(s.env, s.config(request.Device))
+		if done.Executable, err = os.Executable(); err == nil {
+			s.device, err = s.build(s.env, s.config(request.Device))
+		}
 	case devlink.Reset:
 		s.env.Reset()
 	case devlink.Read:

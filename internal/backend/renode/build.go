@@ -76,6 +76,9 @@ func (m *Machine) searchPath() ([]string, error) {
 	return append([]string{union}, dirs...), err
 }
 
+// Programs lists the executables of the board's own Go devices.
+func (m *Machine) Programs() []result.InputFile { return m.rig.Programs() }
+
 func (m *Machine) hang(err error) {
 	select {
 	case m.hung <- err:
