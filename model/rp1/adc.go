@@ -70,7 +70,10 @@ func newADC(env *model.Env, clock *clockSlot, irq model.Wire) *adc {
 		Check: checkADCStart, Write: a.writeCS, Stable: model.Always,
 		Read: func() uint32 { return a.cs.Get() | model.Flag(a.powered(a.cs.Get()), adcReady) },
 	})
-	a.result = a.Add(view("RESULT", 0x04, a.readResult))
+	a.result = a.Add(model.Register{
+		Name: "RESULT", Offset: 0x04, ReadOnly: true, Read: a.readResult,
+		Stable: func() bool { return !a.followsInput(a.cs.Get()) }, // An input may move with no event.
+	})
 	a.fcs = a.Add(model.Register{
 		Name: "FCS", Offset: 0x08, Writable: adcFIFOTrigger | 0x7, ClearOnOne: adcFIFOUnder | adcFIFOOver,
 		Unsupported: adcFIFODMA, Write: update, Read: a.readFCS, Stable: model.Always,
@@ -96,7 +99,7 @@ func (a *adc) powered(cs uint32) bool { return cs&adcEnable != 0 && a.clock.rate
 func (a *adc) freeRunning(cs uint32) bool { return a.powered(cs) && cs&adcStartMany != 0 }
 
 func (a *adc) writeCS(old, value uint32) {
-	if a.freeRunning(old) && !a.timer.Armed() {
+	if a.followsInput(old) {
 		a.result.Set(a.sample(old))
 	}
 	if value&adcStartOnce != 0 && a.powered(value) {
@@ -105,9 +108,11 @@ func (a *adc) writeCS(old, value uint32) {
 	a.update()
 }
 
-// readResult stands in for the conversions that run free with no event of their own.
+// followsInput reports whether conversions run free with no event of their own.
+func (a *adc) followsInput(cs uint32) bool { return a.freeRunning(cs) && !a.timer.Armed() }
+
 func (a *adc) readResult() uint32 {
-	if cs := a.cs.Get(); a.freeRunning(cs) && !a.timer.Armed() {
+	if cs := a.cs.Get(); a.followsInput(cs) {
 		return a.sample(cs)
 	}
 	return a.result.Get()

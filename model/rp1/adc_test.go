@@ -53,6 +53,16 @@ func TestADCConverts(t *testing.T) {
 	}
 }
 
+// An emulator answers a stable read itself, and is not told of a replayed sample.
+func TestAFreeRunningResultIsNotStable(t *testing.T) {
+	b := newADC(t)
+	for cs, want := range map[uint32]bool{adcEnable: true, adcEnable | adcMany: false} {
+		if b.Write(adc, cs); b.Stable(adcResult, model.Word) != want {
+			t.Errorf("with CS at %#x, want stable = %v", cs, want)
+		}
+	}
+}
+
 func TestADCNeedsItsClock(t *testing.T) {
 	b := newADC(t)
 	b.Write(clkADC, 0)
