@@ -48,7 +48,7 @@ const (
 	Abort                           // the CPU cannot go on, for Reason; nothing follows
 	Unmodelled                      // the guest made an Access that no model supports, and goes on
 	Flip                            // the Observation of a watched signal has news
-	PortOutput                      // the guest sent Data on the UART named Port
+	PortOutput                      // the guest sent Data on the UART named Port; unreadably, if there is a Reason
 )
 
 // Event is something that the guest did.

@@ -59,6 +59,16 @@ type Signals interface {
 	Unwatch()
 	// Write queues input for one of the header's UARTs.
 	Write(ctx context.Context, port string, input []byte) error
+	// SetFraming sets the scenario's end of a UART's line, which starts as 115200 8N1.
+	SetFraming(port string, f Framing)
+}
+
+// Framing is how one end of a serial line sends and expects characters.
+type Framing struct {
+	Baud     float64
+	Bits     int
+	Parity   byte // N, O, E, M or S
+	StopBits int
 }
 
 // Observation is what a watched signal did. Its times are exact, however late the guest stopped.
@@ -69,4 +79,6 @@ type Observation struct {
 	// the first and the last few, and Omitted counts those between.
 	Changes []result.SignalChange
 	Omitted int
+	// Why explains a signal that now has no value, or a pin that nothing drives.
+	Why string
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/voln-vp/voln-vp/internal/evidence"
 	"github.com/voln-vp/voln-vp/internal/machine"
+	"github.com/voln-vp/voln-vp/internal/result"
 	"github.com/voln-vp/voln-vp/internal/trace"
 	"github.com/voln-vp/voln-vp/model/rp1"
 )
@@ -32,6 +33,7 @@ type Signals struct {
 	stimulus *stimulus
 	waveform *waveform
 	watch    *watch
+	framings [rp1.UARTs]rp1.Framing // of the scenario's ends
 }
 
 // Connect wires the rig's header, before the guest starts or a snapshot is restored.
@@ -49,10 +51,28 @@ func (r *Rig) Connect(wiring machine.Wiring, place machine.Place, host SignalHos
 	s.watch = newWatch(h, env, func() { host.Emit(machine.Event{Kind: machine.Flip}) })
 	s.stimulus = newStimulus(h, env, s.set, host.Fail)
 	h.chip.OnChange(s.changed)
-	h.chip.OnUART(func(n int, data byte) {
-		host.Emit(machine.Event{Kind: machine.PortOutput, Port: h.Ports[n], Data: []byte{data}})
-	})
+	for n := range s.framings {
+		s.framings[n] = rp1.Framing{Baud: 115200, Bits: 8, Parity: 'N', StopBits: 1}
+	}
+	env.Persist(&s.framings)
+	h.chip.OnUART(s.crossed)
 	return s, nil
+}
+
+// crossed is the scenario's end of the UARTs' lines.
+func (s *Signals) crossed(c rp1.Character) {
+	port, ours := s.Ports[c.UART], s.framings[c.UART]
+	var mismatch string
+	if !c.Framing.Suits(ours) {
+		mismatch = fmt.Sprintf("the guest has set %s to %v, and the scenario's end is at %v; "+
+			"correct the guest's clock, divisors or format, or set the scenario's with `baud %[1]s RATE`", port, c.Framing, ours)
+	}
+	switch {
+	case !c.Incoming:
+		s.host.Emit(machine.Event{Kind: machine.PortOutput, Port: port, Data: []byte{c.Data}, Reason: mismatch})
+	case mismatch != "":
+		s.host.Fail(result.Errorf(result.Missed, "what was sent arrives garbled: %s", mismatch))
+	}
 }
 
 func (s *Signals) changed(c rp1.Change) {
@@ -115,6 +135,11 @@ func (s *Signals) Unwatch() { s.watch.stop() }
 // Write implements [machine.Signals].
 func (s *Signals) Write(ctx context.Context, port string, input []byte) error {
 	return s.do(ctx, func() error { return s.chip.SendUART(slices.Index(s.Ports, port), input) })
+}
+
+// SetFraming implements [machine.Signals].
+func (s *Signals) SetFraming(port string, f machine.Framing) {
+	s.framings[slices.Index(s.Ports, port)] = rp1.Framing(f)
 }
 
 const spoolFile = "signals.changes"

@@ -33,6 +33,7 @@ type header struct {
 type terminal struct {
 	get func() trace.Value
 	set func(trace.Value) error // nil for a measure
+	why func() string           // explains a value that is not a number; nil where there is none
 }
 
 // Header returns what a board, so wired, offers a scenario, and whether it has
@@ -99,6 +100,7 @@ func (h *header) addPin(pin int) {
 				return trace.Value{State: trace.Unknown}
 			}
 		},
+		why: func() string { return h.chip.ExplainPad(pin) },
 		set: func(v trace.Value) error {
 			switch v {
 			case trace.Number(0):
@@ -120,7 +122,8 @@ func firstMeasure(block, channel int) int {
 func (h *header) addChannel(block, channel int) {
 	add := func(name string, unit trace.Unit, limit float64, measure func(rp1.Wave) float64) {
 		s := trace.Signal{Name: fmt.Sprintf("pwm%d.ch%d.%s", block, channel, name), Kind: trace.Measure, Unit: unit, Max: limit}
-		h.add(s, terminal{get: func() trace.Value {
+		why := func() string { return h.chip.ExplainPWM(block, channel) }
+		h.add(s, terminal{why: why, get: func() trace.Value {
 			// A channel that is switched off holds a level, which has a duty but no period.
 			if wave, ok := h.chip.PWM(block, channel); ok && (wave.Period > 0 || unit == trace.Ratio) {
 				return trace.Number(measure(wave))

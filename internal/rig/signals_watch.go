@@ -112,5 +112,8 @@ func (w *watch) observation() machine.Observation {
 	w.inexact = nil
 	seen := w.seen
 	seen.Changes = slices.Clone(seen.Changes)
+	if t := w.terminals[w.signal]; t.why != nil && t.get().State != trace.Known {
+		seen.Why = t.why()
+	}
 	return seen
 }

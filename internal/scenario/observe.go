@@ -55,7 +55,7 @@ func (r *runner) observe(e machine.Event) {
 	case machine.Output:
 		r.hear(e.Data)
 	case machine.PortOutput:
-		r.hearPort(port(e.Port), e.Data)
+		r.hearPort(port(e.Port), e.Data, e.Reason)
 	case machine.Flip:
 		r.flipped = true
 	case machine.Unmodelled:

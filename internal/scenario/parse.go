@@ -31,6 +31,7 @@ func stepParsers() map[string]func(*statement) (Step, error) {
 		"check":  parseCheck,
 		"inject": parseInject,
 		"replay": parseReplay,
+		"baud":   parseBaud,
 	}
 }
 

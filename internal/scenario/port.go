@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/voln-vp/voln-vp/internal/console"
 	"github.com/voln-vp/voln-vp/internal/evidence"
@@ -66,6 +67,8 @@ type portText struct {
 	Logged int64
 	// Overrun is set once text has been dropped that a later step would have read.
 	Overrun bool
+	// Garbled says why some of the text since the last `baud` step could not be read.
+	Garbled string
 }
 
 func (r *runner) portText(p port) *portText {
@@ -87,7 +90,15 @@ func (r *runner) reading(p port) (*console.Console, *console.Offset) {
 	return &t.Text, &t.Cursor
 }
 
-func (r *runner) hearPort(p port, raw []byte) {
+// garbled is the failure of a step that depends on all of a port's text, if some was unreadable.
+func (r *runner) garbled(p port) error {
+	if t := r.Ports[p]; t != nil && t.Garbled != "" {
+		return result.Errorf(result.Missed, "the output of %v is garbled: %s", p, t.Garbled)
+	}
+	return nil
+}
+
+func (r *runner) hearPort(p port, raw []byte, garbled string) {
 	t := r.portText(p)
 	if t.Logged += int64(len(raw)); t.Logged > MaxConsole {
 		r.fail(result.Errorf(result.ConsoleFlood, "the guest sent more than the limit of %d MiB on %v", MaxConsole>>20, p))
@@ -99,6 +110,9 @@ func (r *runner) hearPort(p port, raw []byte) {
 	}
 	r.fail(err)
 
+	if garbled != "" {
+		t.Garbled, raw = garbled, []byte(string(utf8.RuneError))
+	}
 	t.Text.Add(raw)
 	if t.Text.End()-t.Cursor > maxUnread {
 		t.Cursor, t.Overrun = t.Text.End(), true

@@ -194,7 +194,7 @@ func (r *runner) settle() error {
 	if hasEnded() && (r.Crashed || r.End.Kind == machine.Exit && r.End.Code == 0) {
 		r.End = nil
 	}
-	return r.trouble()
+	return cmp.Or(r.trouble(), r.unplayedReplay())
 }
 
 // deadline is an optional span of guest time.

@@ -96,7 +96,10 @@ func (e expectSignal) run(r *runner, record *result.Step) error {
 	record.Signal = w.SignalStep
 	if err := e.judge(w, record); err != nil {
 		if story := w.story(); story != "" {
-			return fmt.Errorf("%w; %s", err, story)
+			err = fmt.Errorf("%w; %s", err, story)
+		}
+		if w.seen.Why != "" {
+			err = fmt.Errorf("%w (%s)", err, w.seen.Why)
 		}
 		return err
 	}

@@ -40,12 +40,17 @@ func TestSignalExpectations(t *testing.T) {
 		{pulseGuest(), "wire gpio17 gpio4\nexpect gpio4 == 1 within 1500us", 0, ""},
 		{pulseGuest(), "wait 2ms\nreset\nexpect gpio17 == z for 100us", 0, ""},
 
-		{nil, "expect gpio17 == 0 within 1ms", 1, "gpio17 stayed z$"},
-		{nil, "expect gpio17 != 1 within 1ms", 1, "gpio17 stayed z$"},
-		{nil, "expect pwm0.ch0.duty <= 100% within 1ms", 1, "pwm0.ch0.duty stayed no value$"},
-		{nil, "expect pwm0.ch0.frequency != 0 within 1ms", 1, "stayed no value$"},
-		{pwm[:6], "expect pwm0.ch0.duty >= 0% within 1ms", 1, "stayed no value$"},
-		{pwm[2:], "expect pwm0.ch0.duty >= 0% within 1ms", 1, "stayed no value$"},
+		{nil, "expect gpio17 == 0 within 1ms", 1, "gpio17 stayed z (the output of gpio17's pad is disabled)$"},
+		{pulseGuest()[3:4], "expect gpio17 == 0 within 1ms", 1, "(gpio17's CTRL selects function 31, which drives nothing here)$"},
+		{pulseGuest()[2:4], "expect gpio17 == 0 within 1ms", 1, "(gpio17's bit in RIO's OE is clear)$"},
+		{nil, "expect gpio17 != 1 within 1ms", 1, "gpio17 stayed z"},
+		{nil, "expect pwm0.ch0.duty <= 100% within 1ms", 1, "pwm0.ch0.duty stayed no value"},
+		{nil, "expect pwm0.ch0.frequency != 0 within 1ms", 1, "stayed no value"},
+		{pwm[:6], "expect pwm0.ch0.duty >= 0% within 1ms", 1, "no value (no pin selects the channel, as function 0 of gpio12 would)$"},
+		{pwm[:7], "expect pwm0.ch0.duty >= 0% within 1ms", 1, "no value (the output of gpio12's pad is disabled)$"},
+		{pwm, "inject gpio12 0\nexpect pwm0.ch0.duty >= 0% within 1ms", 1, "no value (something else drives gpio12)$"},
+		{slices.Concat(pwm[:5], pwm[6:]), "expect pwm0.ch0.period > 0 within 1ms", 1, "no value (the channel is disabled"},
+		{pwm[2:], "expect pwm0.ch0.duty >= 0% within 1ms", 1, "no value (clk_pwm0 is off)$"},
 
 		{pwm, "expect pwm0.ch0.duty == 20% within 0 for 1s\nexpect pwm0.ch0.period == 1 us\nexpect pwm0.ch0.frequency == 1.01MHz +- 1%", 0, ""},
 		{pwm, "expect pwm0.ch0.duty == 21 % +- 1 % within 0", 0, ""},
@@ -70,6 +75,42 @@ func TestSignalExpectations(t *testing.T) {
 	}
 }
 
+func TestBothEndsOfAUARTMustAgree(t *testing.T) {
+	const eightBits, evenParity = 0x70, 0x76
+	guest := func(divisor, line uint64) []poke {
+		return []poke{
+			{0, 0xd0074, 4}, {0, 0xf003c, 0x40}, {0, 0xd007c, 4}, {0, 0xf0040, 0x48},
+			{0, 0x30024, divisor}, {0, 0x3002c, line}, {0, 0x30030, 0x301}, {0, 0x30000, 'k'},
+		}
+	}
+	const hears = `expect uart0 "k"`
+	for _, c := range []struct {
+		guest  []poke
+		steps  string
+		code   int
+		reason string
+	}{
+		{guest(27, eightBits), hears, 0, ""},
+		{guest(26, eightBits), hears, 0, ""},
+		{guest(25, eightBits), hears, 1, "the guest has set uart0 to 125000 8N1, and the scenario's end is at 115200 8N1"},
+		{guest(27, evenParity), hears, 1, "115741 8E1"},
+		{guest(325, evenParity), "baud uart0 9600 8e2\n" + hears, 0, ""},
+		{guest(27, eightBits), "baud uart0 9600\n" + hears, 1, "garbled"},
+		{guest(325, eightBits), "wait 5ms\nbaud uart0 9600\n" + hears + " within 5ms", 1, "not seen"},
+		{guest(325, eightBits), `forbid uart0 "x"`, 1, "the output of uart0 is garbled"},
+		{guest(325, eightBits), `send uart0 "x"`, 1, "what was sent arrives garbled"},
+		{guest(325, eightBits), "wait 5ms", 0, ""},
+	} {
+		t.Run(c.steps, func(t *testing.T) { (&rigMachine{pokes: c.guest}).play(t, c.steps, "").want(t, c.code, c.reason) })
+	}
+}
+
+func TestAReplayThatNeverBeganFails(t *testing.T) {
+	const uptime, steps = "millis,gpio4\n523000,0\n523010,1\n", "replay log.csv\nexpect gpio17 == 0 within 1ms\n"
+	(&rigMachine{pokes: pulseGuest()}).play(t, steps, uptime).want(t, 1, "its first sample is due at 8m43s")
+	(&rigMachine{pokes: pulseGuest()}).play(t, steps+"wait replay", uptime).want(t, 0, "")
+}
+
 func TestSignalMistakesAreRefusedBeforeBoot(t *testing.T) {
 	const imu = "attach imu mpu6050 i2c1 0x68\n"
 	for text, reason := range map[string]string{
@@ -90,6 +131,10 @@ func TestSignalMistakesAreRefusedBeforeBoot(t *testing.T) {
 		"replay .":                             "not a regular file",
 		"replay log.csv":                       "log.csv:3: time runs backwards",
 		`send uart9 "x"`:                       "the board has no uart9",
+		"baud 9600":                            "baud needs one of RP1's UARTs",
+		"baud uart9 9600":                      "the board has no uart9",
+		"baud uart0 fast":                      "is not a baud rate",
+		"baud uart0 9600 9N1":                  "is not a format",
 		"wire gpio1":                           "wire needs two pins",
 		"wire gpio1 gpio1":                     ":1: wire: a wire needs two different pins",
 		"wire gpio1 adc.in0":                   `"adc.in0" is not a pin`,

@@ -220,6 +220,18 @@ func (r *runner) awaitedStimulus() (end time.Duration) {
 	return end
 }
 
+// unplayedReplay fails a scenario that has ended before a replay's first sample,
+// as one does whose file is stamped with a logger's uptime.
+func (r *runner) unplayedReplay() error {
+	for _, record := range r.Record.Steps {
+		if s := record.Signal; s != nil && s.Action == result.Replay && s.Start > r.Machine.Now() {
+			return result.Errorf(result.Missed, "nothing of the replay at %v was played, since its first sample is due at %v; "+
+				"add `wait replay`, or count from the first row with `voln-vp trace convert --zero`", record.Position, s.Start)
+		}
+	}
+	return nil
+}
+
 // noteUnplayed marks the steps whose stimulus outlasted the scenario.
 func (r *runner) noteUnplayed() {
 	for i := range r.Record.Steps {

@@ -62,7 +62,9 @@ func (r *runner) find(p port, search *console.Search, until time.Duration) (m co
 		}
 		m, found = search.Find(text)
 		found = found && m.End <= inTime && (len(r.Faults) == 0 || p == theConsole && m.Start <= r.Faults[0].At)
-		*cursor = search.Needs()
+		if *cursor = search.Needs(); !found {
+			r.fail(r.garbled(p))
+		}
 		return found
 	}
 	for {
@@ -185,7 +187,7 @@ func (b *ban) look(r *runner, ended bool) error {
 	text, _ := r.reading(b.Port)
 	m, found := b.search.Find(text)
 	if !found || m.Open && !ended {
-		return nil
+		return r.garbled(b.Port)
 	}
 	return result.Errorf(result.Forbidden, "the guest printed what %v forbids, on line %d of %v: %s",
 		b.Step, text.LineNumber(m.End-1), b.Port, text.Lines(m.End-1, 1)[0])

@@ -110,7 +110,7 @@ func (rc *RootComplex) Aperture(env *model.Env, base uint64) model.Device {
 
 func (rc *RootComplex) decode(cpu uint64) (model.Device, uint64, error) {
 	if !rc.linkUp() {
-		return nil, 0, errors.New("the PCIe link is down")
+		return nil, 0, errors.New("the PCIe link is down; the guest must bring it up, or be entered with pciex4_reset=0")
 	}
 	for _, w := range rc.outbound {
 		if bus, ok := w.translate(cpu); ok {

@@ -72,12 +72,12 @@ type Peripherals struct {
 	wake     *model.Timer // resumes the blocks that a change of pins may have freed
 	readings [pwmBlocks][pwmChannels]pwmReading
 	onChange func(Change)
-	onUART   func(n int, data byte)
+	onUART   func(Character)
 }
 
 // NewPeripherals builds the blocks. They call irq when the level of a source changes.
 func NewPeripherals(env *model.Env, irq func(vector int, high bool)) *Peripherals {
-	p := &Peripherals{Map: model.NewMap(env), env: env, irq: irq}
+	p := &Peripherals{Map: model.NewMap(env), env: env, irq: irq, onUART: func(Character) {}}
 	p.wake = env.NewTimer(p.resume)
 	env.Persist(&p.readings)
 	p.addSystem()
@@ -136,7 +136,7 @@ func (p *Peripherals) addConverters() {
 func (p *Peripherals) addSerial() {
 	for n := range p.uarts {
 		env := p.env.Sub(fmt.Sprint("uart", n))
-		p.uarts[n] = newUART(env, p.gpio.port(uartBlock, n), p.clocks.uart, p.vector(uartVectors[n]), p.carry)
+		p.uarts[n] = newUART(env, p.gpio.port(uartBlock, n), p.clocks.uart, p.vector(uartVectors[n]), p.carry, p.heard)
 		p.place(uartBase, n, p.resets.guard(resetUART+n, env, p.uarts[n]))
 	}
 	for n := range p.i2c {

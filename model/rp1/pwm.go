@@ -243,9 +243,13 @@ func (p *pwm) read(channel int) pwmReading {
 // PWM returns what a channel puts on a pad, with the pin's overrides applied. It reports
 // false if the channel reaches no pad, has no clock, or is fought by another driver.
 func (p *Peripherals) PWM(block, channel int) (Wave, bool) {
-	if block < 0 || block >= pwmBlocks || channel < 0 || channel >= pwmChannels {
+	if !isChannel(block, channel) {
 		return Wave{}, false
 	}
 	r := p.readings[block][channel]
 	return r.wave, r.reaches
+}
+
+func isChannel(block, channel int) bool {
+	return block >= 0 && block < pwmBlocks && channel >= 0 && channel < pwmChannels
 }

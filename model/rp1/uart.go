@@ -2,7 +2,6 @@ package rp1
 
 import (
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/voln-vp/voln-vp/model"
@@ -11,9 +10,6 @@ import (
 // UARTs is the number of RP1's UARTs.
 const UARTs = 6
 
-// baudTolerance is by how much two wired UARTs' rates may differ.
-const baudTolerance = 0.04
-
 // uart is a PL011 (datasheet 3.2). Characters take their time on the line, and cross it whole.
 type uart struct {
 	*model.Bank
@@ -21,6 +17,7 @@ type uart struct {
 	clock *clockSlot
 	irq   *model.Line
 	sent  func(from *uart, data byte) // a character has left the shift register
+	heard func(by *uart, data byte)   // one from outside has arrived
 
 	sending, receiving, silence         *model.Timer
 	errors, line, control, levels, mask *model.Reg
@@ -38,10 +35,10 @@ type uart struct {
 
 type uartOutputs struct{ clocked, busy, requesting bool }
 
-func newUART(env *model.Env, port port, clock *clockSlot, irq model.Wire, sent func(*uart, byte)) *uart {
+func newUART(env *model.Env, port port, clock *clockSlot, irq model.Wire, sent, heard func(*uart, byte)) *uart {
 	u := &uart{
 		Bank: model.NewBank(env, model.Layout{Widths: model.Byte | model.Half | model.Word}),
-		port: port, clock: clock, irq: env.NewLine(irq), sent: sent,
+		port: port, clock: clock, irq: env.NewLine(irq), sent: sent, heard: heard,
 	}
 	u.sending = env.NewTimer(u.finishSending)
 	u.receiving = env.NewTimer(u.finishReceiving)
@@ -66,6 +63,15 @@ func (u *uart) bitTime() float64 {
 }
 
 func (u *uart) dataBits() uint32 { return 5 + u.line.Field(lineLength) }
+
+// framing is meaningful while there is a baud rate.
+func (u *uart) framing() Framing {
+	f := Framing{Baud: float64(time.Second) / u.bitTime(), Bits: int(u.dataBits()), Parity: 'N', StopBits: 1 + int(u.line.Field(lineTwoStops))}
+	if u.line.Has(lineParity) {
+		f.Parity = "OEMS"[2*u.line.Field(lineStickParity)+u.line.Field(lineEvenParity)]
+	}
+	return f
+}
 
 func (u *uart) characterTime() time.Duration {
 	return nanoseconds(float64(2+u.dataBits()+u.line.Field(lineParity)+u.line.Field(lineTwoStops)) * u.bitTime())
@@ -147,6 +153,7 @@ func (u *uart) finishSending() {
 func (u *uart) finishReceiving() {
 	if u.canHear() {
 		u.receive(uint32(u.typed[0]))
+		u.heard(u, u.typed[0])
 		u.typed = u.typed[1:]
 	}
 	u.resume()
@@ -157,8 +164,7 @@ func (u *uart) hear(from *uart, data byte) {
 	if !u.runs(uartRxEnable) {
 		return
 	}
-	const format = 0xff &^ (lineFIFOs | lineTwoStops)
-	if math.Abs(from.bitTime()/u.bitTime()-1) > baudTolerance || (from.line.Get()^u.line.Get())&format != 0 {
+	if !from.framing().Suits(u.framing()) {
 		u.state.raised |= uartFramingInt
 		u.receive(dataFraming)
 	} else {
@@ -190,13 +196,24 @@ func (p *Peripherals) carry(from *uart, data byte) {
 			to.hear(from, data)
 		}
 	}
-	if p.onUART != nil {
-		p.onUART(from.port.unit.number, data)
-	}
+	p.onUART(Character{UART: from.port.unit.number, Data: data, Framing: from.framing()})
 }
 
-// OnUART sets the function that gets each character once it has left UART n's transmit pad.
-func (p *Peripherals) OnUART(f func(n int, data byte)) { p.onUART = f }
+func (p *Peripherals) heard(by *uart, data byte) {
+	p.onUART(Character{UART: by.port.unit.number, Data: data, Incoming: true, Framing: by.framing()})
+}
+
+// A Character is one that has crossed a UART's pad.
+type Character struct {
+	UART     int
+	Data     byte
+	Incoming bool    // it came from [Peripherals.SendUART], rather than from the guest
+	Framing  Framing // the UART's, for the far end to compare with its own
+}
+
+// OnUART sets the function that gets each character once it has left a transmit pad, or has
+// been received from outside.
+func (p *Peripherals) OnUART(f func(Character)) { p.onUART = f }
 
 // SendUART queues characters for UART n's receive pad. They arrive at the baud rate that the
 // guest has set, and wait while its receiver is off, on no pin, or full.

@@ -14,11 +14,13 @@ const (
 	dataErrors  = 0xf << 8
 	rsrOverrun  = 1 << 3
 
-	lineBreak    = 1 << 0
-	lineParity   = 1 << 1
-	lineTwoStops = 1 << 3
-	lineFIFOs    = 1 << 4
-	lineLength   = 3 << 5
+	lineBreak       = 1 << 0
+	lineParity      = 1 << 1
+	lineEvenParity  = 1 << 2
+	lineTwoStops    = 1 << 3
+	lineFIFOs       = 1 << 4
+	lineLength      = 3 << 5
+	lineStickParity = 1 << 7
 
 	uartEnable   = 1 << 0
 	uartInfrared = 3 << 1

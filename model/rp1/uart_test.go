@@ -33,9 +33,9 @@ func startUART(b *modeltest.Bench, base uint64, divisor uint32) {
 // newUART starts UART0, and collects what leaves its pad.
 func newUART(t *testing.T) (*bench, *strings.Builder) {
 	b, sent := newBench(t), &strings.Builder{}
-	b.OnUART(func(n int, data byte) {
-		if n == 0 {
-			sent.WriteByte(data)
+	b.OnUART(func(c rp1.Character) {
+		if c.UART == 0 && !c.Incoming {
+			sent.WriteByte(c.Data)
 		}
 	})
 	b.mux(4, 14, 15)
@@ -151,6 +151,14 @@ func TestWiredUARTs(t *testing.T) {
 	b.print("b")
 	b.Advance(character)
 	b.Want(uart1, 1<<8) // a framing error
+
+	startUART(b.Bench, uart1, 25)
+	for line, want := range map[uint32]uint32{0x74: 'c', 0x78: 'c', 0x72: 1 << 8, 0x50: 1 << 8} {
+		b.Write(uart1+uartLCRH, line) // Only the length and a parity that is on must agree.
+		b.print("c")
+		b.Advance(character)
+		b.Want(uart1, want)
+	}
 }
 
 func TestUARTLoopbackAndFlowControl(t *testing.T) {
