@@ -53,7 +53,7 @@ func boardFromManual(t *testing.T, dir, name string) string {
 func TestPi5HandsOverAndServesPSCI(t *testing.T) {
 	testenv.Tool(t, "aarch64-linux-gnu-gcc")
 	dir := boardProject(t, pi5Guests)
-	scenarios := []string{"cores.scenario", "cores-el1.scenario", "coherence.scenario", "high-half.scenario"}
+	scenarios := []string{"cores.scenario", "cores-el1.scenario", "coherence.scenario", "high-half.scenario", "el2-irq.scenario"}
 	run := volnVP(t, dir, append([]string{"test", "--strict", "--jobs", "1"}, scenarios...)...).want(0, "non-secure EL2", "non-secure EL1")
 	if passed := strings.Count(run.stdout, "PASS: "); passed < len(scenarios) {
 		t.Errorf("%d scenarios passed:\n%s", passed, run.stdout)

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -53,19 +52,10 @@ func unpackModules(t *testing.T, names ...string) (paths []string) {
 
 func runRP1Linux(t *testing.T, dir, dtb string, scenarios ...string) {
 	t.Helper()
-	args := append([]string{"KERNEL=" + testenv.Cached(t, testenv.Linux), "DTB=" + dtb, "test"}, scenarios...)
+	args := append([]string{"KERNEL=" + testenv.Cached(t, testenv.Linux), "DTB=" + dtb, "test", "--strict"}, scenarios...)
 	run := volnVP(t, dir, args...).want(0).result()
 	if len(run.Scenarios) != len(scenarios) {
 		t.Errorf("ran %d scenarios, want %d", len(run.Scenarios), len(scenarios))
-	}
-	// The GIC and the debug UART are Renode's. Linux's drivers must trip the wire nowhere else.
-	inRenode := regexp.MustCompile(`^(gic|uart10|0x107fffc)`)
-	for _, s := range run.Scenarios {
-		for _, access := range s.Unmodelled {
-			if !inRenode.MatchString(access.Place) {
-				t.Errorf("%s: %v", s.Name, access)
-			}
-		}
 	}
 }
 

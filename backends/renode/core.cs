@@ -1,4 +1,4 @@
-// One of several AArch64 cores. Renode's own class falls short of a cluster in two ways.
+// An AArch64 core, which mends where Renode's own class falls short of one in a cluster.
 namespace Antmicro.Renode.Peripherals.VolnVP
 {
     using System.Linq;
@@ -37,6 +37,23 @@ namespace Antmicro.Renode.Peripherals.VolnVP
                 }
             }
             return result;
+        }
+
+        // Renode aborts at an interrupt unless HCR_EL2's IMO, FMO and AMO agree. Guests get
+        // no FIQ and no SError, so those two bits can follow the one that routes IRQs.
+        public override void OnGPIO(int number, bool value)
+        {
+            if(value)
+            {
+                const ulong imo = 1 << 4, routing = 7 << 3;
+                var hcr = GetSystemRegisterValue("HCR_EL2");
+                var agreed = (hcr & imo) != 0 ? hcr | routing : hcr & ~routing;
+                if(agreed != hcr)
+                {
+                    SetSystemRegisterValue("HCR_EL2", agreed);
+                }
+            }
+            base.OnGPIO(number, value);
         }
 
         // Renode's GICv2 takes a core's whole affinity for the number of its CPU interface, and

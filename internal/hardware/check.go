@@ -158,6 +158,9 @@ func (c *checker) names() {
 	}
 	for i, device := range c.Devices {
 		claim(element("device", i).with("name"), "", device.Name)
+		if device.Alias != "" {
+			claim(element("device", i).with("alias"), "/aliases/", device.Alias)
+		}
 		for _, window := range device.Windows {
 			claim(element("device", i).with("windows"), device.Name+"_", window.Name)
 		}

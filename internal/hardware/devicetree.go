@@ -24,11 +24,7 @@ const (
 func (m *Machine) DeviceTree() *devicetree.Node {
 	root := devicetree.NewRoot().Strings("model", cmp.Or(m.Model, m.Source.Board)).Strings("compatible", m.Compatible...)
 	root.Cells("#address-cells", 2).Cells("#size-cells", 2)
-	if console, found := m.Device(m.Console); found && console.inTree() {
-		path := "/" + console.nodeName()
-		root.Child("aliases").Strings("serial0", path)
-		root.Child("chosen").Strings("stdout-path", path)
-	}
+	m.addNames(root)
 	if ram := m.UsableRAM(); len(ram) > 0 {
 		root.Child(fmt.Sprintf("memory@%x", ram[0].Address)).Strings("device_type", "memory").Reg(ram...)
 	}
@@ -45,6 +41,27 @@ func (m *Machine) DeviceTree() *devicetree.Node {
 		}
 	}
 	return root
+}
+
+func (m *Machine) addNames(root *devicetree.Node) {
+	var aliases *devicetree.Node
+	for _, device := range m.Devices {
+		if !device.inTree() {
+			continue
+		}
+		path, alias := "/"+device.nodeName(), device.Alias
+		if device.Name == m.Console {
+			alias = cmp.Or(alias, "serial0")
+			root.Child("chosen").Strings("stdout-path", path)
+		}
+		if alias == "" {
+			continue
+		}
+		if aliases == nil {
+			aliases = root.Child("aliases")
+		}
+		aliases.Strings(alias, path)
+	}
 }
 
 func (m *Machine) addCPUs(root *devicetree.Node) {

@@ -179,6 +179,22 @@ func TestBuiltInTreesCompileWithoutWarnings(t *testing.T) {
 	}
 }
 
+func TestThePi5sConsoleHasOneNameWithEitherTree(t *testing.T) {
+	text, err := boards.Files.ReadFile("virt-pi5/board.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if source := mustDecode(t, "", string(text)).DeviceTree().Source(); !strings.Contains(source, `serial10 = "/serial@107d001000"`) {
+		t.Errorf("Linux would not call it ttyAMA10:\n%s", source)
+	}
+}
+
+func TestOneCoreAndNoGoDeviceStillNeedTheBridge(t *testing.T) {
+	if !mustDecode(t, "", sound[:strings.LastIndex(sound, "[[machine.device]]")]).NeedsBridge() {
+		t.Error("its GIC, core and UART are the bridge's")
+	}
+}
+
 func TestPlatformFileAndWhatItUses(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), `my "board"`)
 	want := []string{

@@ -177,6 +177,8 @@ type Device struct {
 	// Compatible puts the device in the derived device tree, in a node called Node.
 	Compatible []string `toml:"compatible"`
 	Node       string   `toml:"node"`
+	// Alias names the node in /aliases, from which Linux numbers its devices. The console's default is serial0.
+	Alias string `toml:"alias"`
 	// Clocks are the device's fixed clock inputs in the device tree.
 	Clocks []Clock `toml:"clocks"`
 	// Cells are further numeric properties of its node, such as #mbox-cells.

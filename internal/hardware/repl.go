@@ -9,15 +9,18 @@ import (
 
 // Classes that the C# bridge adds to Renode.
 const (
-	bridgeDevice = "VolnVP.Device"
-	bridgeGIC    = "VolnVP.GICv2"
-	bridgeCore   = "VolnVP.ClusterCore"
+	bridgeNamespace = "VolnVP."
+
+	bridgeDevice = bridgeNamespace + "Device"
+	bridgeGIC    = bridgeNamespace + "GICv2"
+	bridgeCore   = bridgeNamespace + "ClusterCore"
+	bridgeUART   = bridgeNamespace + "PL011"
 )
 
 // renodeClass returns the bridge's corrected class in place of one of Renode's that loses input.
 func renodeClass(name string) string {
 	if name == "UART.PL011" {
-		return "VolnVP.PL011"
+		return bridgeUART
 	}
 	return name
 }
@@ -56,12 +59,8 @@ func (m *Machine) describeCortexA(r *repl) {
 		const signals = 4 // IRQ, FIQ and their virtual twins.
 		r.attribute("[%d-%d] -> cpu%d@[0-%d]", signals*core, signals*(core+1)-1, core, signals-1)
 	}
-	class := "CPU.ARMv8A"
-	if m.CPU.Cores() > 1 {
-		class = bridgeCore
-	}
 	for core := range m.CPU.Cores() {
-		r.entry("cpu%d: %s @ sysbus", core, class)
+		r.entry("cpu%d: %s @ sysbus", core, bridgeCore)
 		m.describeCore(r)
 		r.attribute("genericInterruptController: gic")
 		r.attribute("cpuId: %#x", m.CPU.Affinity(core))
@@ -156,5 +155,5 @@ func (v Value) repl() string {
 
 // NeedsBridge reports whether the platform uses a class that the bridge adds.
 func (m *Machine) NeedsBridge() bool {
-	return m.CPU.Cores() > 1 || slices.ContainsFunc(m.Devices, Device.InGo)
+	return slices.ContainsFunc(m.Devices, Device.InGo) || strings.Contains(m.Platform(), ": "+bridgeNamespace)
 }

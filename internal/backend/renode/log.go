@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/voln-vp/voln-vp/internal/backend/renode/link"
+	"github.com/voln-vp/voln-vp/internal/hardware"
 	"github.com/voln-vp/voln-vp/internal/machine"
 )
 
@@ -72,7 +73,7 @@ func (m *Machine) logged(call link.Message) {
 	if l < levelWarning {
 		return
 	}
-	if access, ok := parseAccess(source, call.B, message); ok {
+	if access, ok := parseAccess(source, locateGIC(&m.spec.Board.Machine, call.B, message), message); ok {
 		m.unmodelled(access)
 	} else if strings.Contains(message, "CPU was halted") {
 		m.emit(machine.Event{Kind: machine.Abort, Reason: message})
@@ -109,6 +110,20 @@ const (
 	inCPU    // its registers are system registers, which the tripwire leaves alone
 	onBus    // at the address by which the value exceeds this
 )
+
+// locateGIC places a warning of the GIC's, which is at two addresses and names the one that it means.
+func locateGIC(board *hardware.Machine, where uint64, message string) uint64 {
+	switch gic := board.Interrupts; {
+	case where != unplaced || gic.Controller != hardware.GICv2:
+		return where
+	case strings.Contains(message, "register of memory-mapped CPU Interface"):
+		return onBus + gic.CPUInterface
+	case strings.Contains(message, "register of Distributor"):
+		return onBus + gic.Distributor
+	default:
+		return where
+	}
+}
 
 // parseAccess recognises a warning of an unmodelled access.
 func parseAccess(source string, where uint64, message string) (machine.Access, bool) {

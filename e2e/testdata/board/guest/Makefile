@@ -5,9 +5,10 @@ CFLAGS := -O2 -Wall -Wextra -Werror -ffreestanding -fno-pie -mgeneral-regs-only 
 LDFLAGS := -nostdlib -static -no-pie -Wl,--build-id=none,--no-warn-rwx-segments -T guest.ld
 OFFSET := 0
 
-all: $(OUT)/cores.elf $(OUT)/coherence.elf $(OUT)/high_half.elf
+all: $(OUT)/cores.elf $(OUT)/coherence.elf $(OUT)/high_half.elf $(OUT)/el2_irq.elf
 
 $(OUT)/cores.elf $(OUT)/coherence.elf: cores_start.S psci.h
+$(OUT)/el2_irq.elf: cores_start.S
 $(OUT)/high_half.elf: high_half_start.S
 $(OUT)/high_half.elf: OFFSET := 0xffffff8000000000
 
