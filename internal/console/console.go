@@ -2,7 +2,10 @@
 // patterns and faults in it as it grows. It is pure: bytes in, values out.
 package console
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // lineContext is how much of a line is kept before the text that is still needed.
 const lineContext = 512
@@ -30,15 +33,19 @@ func (c *Console) Add(raw []byte) {
 	c.Window = appendWithoutCR(c.Window, text)
 }
 
-// Typed notes that a line was typed, so that its echo stays out of the text.
-func (c *Console) Typed(line string) {
-	c.Echo.expect([]byte(line), c.From(c.LineStart(c.End())))
+// Typed notes what was typed, so that its echo stays out of the text.
+func (c *Console) Typed(keys string) {
+	prompt := withoutBlanks(c.From(c.LineStart(c.End())))
+	for line := range strings.Lines(strings.ReplaceAll(keys, "\r", "\n")) {
+		c.Echo.expect(typedLine{withoutBlanks(Clean([]byte(line))), strings.HasSuffix(line, "\n")}, prompt)
+	}
 }
 
-// Flush adds what was held back as the possible start of an echo, and forgets what was typed.
+// Flush adds what was held back and was no echo after all. Lines that are still
+// to be echoed stay so, since typed input can outlast a reset.
 func (c *Console) Flush() {
-	c.Window = c.Echo.release(c.Window)
-	c.Echo = echoFilter{}
+	c.Window = c.Echo.end(c.Window)
+	c.Echo = echoFilter{Typed: c.Echo.Typed}
 }
 
 // End returns the offset after the last byte.

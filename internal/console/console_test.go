@@ -63,18 +63,56 @@ func TestEcho(t *testing.T) {
 		"not echoed":              {[]string{"ping"}, "pong\n> ", "pong\n> "},
 		"after a password":        {[]string{"swordfish", "su"}, "\n> su\nswordfish\n", "\n> \nswordfish\n"},
 		"two lines":               {[]string{"a 1", "a 2"}, "a 1\none\n> a 2\ntwo\n", "\none\n> \ntwo\n"},
+		"two lines typed ahead":   {[]string{"z", "echo one", "echo two"}, "z\necho one\necho two\n> echo one\none\n> echo two\ntwo\n", "\n\n\n> \none\n> \ntwo\n"},
+		"ahead of a new prompt":   {[]string{"cd x", "echo hi"}, "cd x\necho hi\nx # echo hi\nhi\n", "\n\nx # \nhi\n"},
+		"answered with an arrow":  {[]string{"5"}, "5\n=> 5\n> ", "\n=> 5\n> "},
+		"too long for the editor": {[]string{"echo marker abcdef"}, "echo marker ab\r\ncan't\n> ", "\ncan't\n> "},
+		"its start lost":          {[]string{"md", "echo marker"}, "md\n00\n> cho marker\r\nunknown\n", "\n00\n> \nunknown\n"},
+		"cut by the prompt":       {[]string{"z", "echo marker more"}, "z\necho marker sh# echo marker more\nmarker more\n", "\nsh# \nmarker more\n"},
+		"cut by other output":     {[]string{"z", "echo marker; echo more"}, "z\necho marker;17\n echo more\n18\n", "\n17\n \n18\n"},
+		"only mentioned":          {[]string{"1"}, "option 1 is 100\n", "option 1 is 100\n"},
+		"answered in like words":  {[]string{"set the speed 5"}, "set the speed to 5\n", "set the speed to 5\n"},
 		"half an echo":            {[]string{"echo hi there"}, "echo hi", ""},
 	} {
 		for _, size := range []int{1, 3, 1000} {
 			var c Console
 			c.Add([]byte("> "))
 			for _, line := range test.typed {
-				c.Typed(line)
+				c.Typed(line + "\r")
 			}
 			if feed(&c, test.output, size, func() {}); string(c.From(2)) != test.want {
 				t.Errorf("%s, in reads of %d: got %q, want %q", name, size, c.From(2), test.want)
 			}
 		}
+	}
+}
+
+func TestAPasswordIsNotLookedFor(t *testing.T) {
+	var c Console
+	c.Add([]byte("Password: "))
+	c.Typed("admin\r")
+	if c.Add([]byte("\r\nWelcome, admin\r\nadmin@box# ")); string(c.Window) != "Password: \nWelcome, admin\nadmin@box# " {
+		t.Errorf("got %q", c.Window)
+	}
+}
+
+func TestAnUnfinishedEchoStaysOutAtTheEnd(t *testing.T) {
+	for output, want := range map[string]string{"echo marker a": "", "ec": "ec"} {
+		var c Console
+		c.Typed("echo marker and more\r")
+		c.Add([]byte(output))
+		if c.Flush(); string(c.Window) != want {
+			t.Errorf("after %q: got %q, want %q", output, c.Window, want)
+		}
+	}
+}
+
+func TestInputOutlastsAReset(t *testing.T) {
+	var c Console
+	c.Typed("echo marker\r")
+	c.Flush()
+	if c.Add([]byte("boot\n> echo marker\n")); string(c.Window) != "boot\n> \n" {
+		t.Errorf("got %q", c.Window)
 	}
 }
 
@@ -172,7 +210,7 @@ func FuzzEchoKeepsLineNumbers(f *testing.F) {
 		var c Console
 		c.Add([]byte("> "))
 		c.Typed(typed)
-		c.Typed(typed + "x")
+		c.Typed("\r" + typed + "x\r")
 		c.Add([]byte(output))
 		c.Flush()
 		if got, want := c.LineNumber(c.End()), strings.Count(output, "\n")+1; got != want {
@@ -186,6 +224,7 @@ func TestFaults(t *testing.T) {
 		"[ 1.2] Kernel panic - not syncing: VFS\r\n":              "Linux panic: [ 1.2] Kernel panic - not syncing: VFS",
 		"Internal error: Oops: 0000000096000004 [#1] SMP\n":       "Linux oops",
 		"Oops: general protection fault: 0000 [#1] PREEMPT\n":     "Linux oops",
+		"invalid opcode: 0000 [#1] SMP\n":                         "Linux oops: invalid opcode",
 		"kernel BUG at mm/slub.c:42!\n":                           "Linux oops",
 		"Unable to handle kernel NULL pointer dereference\n":      "Linux oops",
 		"\"Synchronous Abort\" handler, esr 0x02000000\n":         "U-Boot exception",

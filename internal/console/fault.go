@@ -23,6 +23,7 @@ var signatures = []signature{
 	{"Linux oops", `Unable to handle kernel (?:NULL pointer|paging request|[a-z ]+ at virtual address)`, false},
 	{"Linux oops", `Internal error: [^\n]*\[#\d+\]`, false},
 	{"Linux oops", `Oops\b[^\n]*\[#\d+\]`, false},
+	{"Linux oops", `: 0000 \[#\d+\]`, false}, // x86 before 6.10 names only the trap.
 	{"Linux oops", `\bBUG(?: at \S+:\d+|: kernel NULL pointer dereference|: unable to handle )`, false},
 	{"U-Boot exception", `"(?:Synchronous Abort|Error|Irq|Fiq)" handler, esr`, true},
 	{"U-Boot exception", `Unhandled exception: (?:Instruction|Illegal|Breakpoint|Load|Store|Environment|Reserved)`, true},

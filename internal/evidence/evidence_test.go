@@ -33,11 +33,14 @@ func TestMasking(t *testing.T) {
 	if got, want := m.AcrossLines().String("x ab\r\ncd y"), "x ***\n y"; got != want {
 		t.Errorf("across lines: got %q, want %q", got, want)
 	}
+	if got, want := m.AcrossLines().String(strings.Join(strings.Split("xabcdy", ""), "\x1b[14;9H\x1b[14;9H")), "***"; !strings.Contains(got, want) {
+		t.Errorf("placed key by key: got %q", got)
+	}
 }
 
 func TestMaskingIsTheSameForAnyWrites(t *testing.T) {
 	m := NewMasker(nil, "abab", "aabbaa").AcrossLines()
-	writes := rapid.SliceOf(rapid.StringOfN(rapid.RuneFrom([]rune("aabb\nx")), 0, 7, -1))
+	writes := rapid.SliceOf(rapid.StringOfN(rapid.RuneFrom([]rune("aaabbb\nx\x1b[")), 0, 7, -1))
 	for seed := range 3000 {
 		var got strings.Builder
 		w, parts := m.Writer(&got), writes.Example(seed)

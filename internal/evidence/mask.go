@@ -34,8 +34,8 @@ func IsSecret(name string) bool {
 // Masker hides secrets in text. The zero value hides none.
 type Masker struct {
 	secrets [][]byte // longest first
-	// mostBreaks is how many line ends and blanks may interrupt a secret.
-	mostBreaks int
+	// longestGap is how many bytes of line ends, blanks and ANSI codes may stand between two of a secret's.
+	longestGap int
 }
 
 // NewMasker hides the values of environ's variables that are named like
@@ -75,13 +75,14 @@ func (m *Masker) Strings(texts []string) []string {
 	return masked
 }
 
-// AcrossLines returns a masker that also finds a secret that a line editor has wrapped.
-func (m *Masker) AcrossLines() *Masker { return &Masker{secrets: m.secrets, mostBreaks: 16} }
+// AcrossLines returns a masker that also finds a secret that a line editor has
+// wrapped, or has placed key by key as UEFI's does.
+func (m *Masker) AcrossLines() *Masker { return &Masker{secrets: m.secrets, longestGap: 64} }
 
 func (m *Masker) mask(text []byte) []byte {
 	for _, secret := range m.secrets {
 		anchor := secret
-		if m.mostBreaks > 0 {
+		if m.longestGap > 0 {
 			anchor = secret[:1]
 		}
 		var masked []byte
@@ -109,12 +110,13 @@ func (m *Masker) mask(text []byte) []byte {
 
 // match returns how much of text's start agrees with secret, and whether that is all of the secret.
 func (m *Masker) match(text, secret []byte) (n int, whole bool) {
-	for breaks := 0; n < len(text) && len(secret) > 0; n++ {
+	const escape = 0x1b
+	for gap, inCode := 0, false; n < len(text) && len(secret) > 0; n++ {
 		switch c := text[n]; {
-		case c == secret[0]:
-			secret = secret[1:]
-		case n > 0 && breaks < m.mostBreaks && (c == '\r' || c == '\n' || c == ' ' || c == '\b'):
-			breaks++
+		case c == secret[0] && !inCode:
+			secret, gap = secret[1:], 0
+		case n > 0 && gap < m.longestGap && (inCode || c == escape || c == '\r' || c == '\n' || c == ' ' || c == '\b'):
+			gap, inCode = gap+1, c == escape || inCode && (c == '[' || c < '@')
 		default:
 			return n, false
 		}
@@ -166,7 +168,7 @@ func (m *Masker) safeEnd(text []byte) int {
 	for moved := true; moved; {
 		moved = false
 		for _, secret := range m.secrets {
-			for start := max(0, cut-len(secret)-m.mostBreaks); start < cut; start++ {
+			for start := max(0, cut-len(secret)*(1+m.longestGap)); start < cut; start++ {
 				if n, whole := m.match(text[start:], secret); whole && start+n > cut || !whole && start+n == len(text) {
 					cut, moved = start, true
 				}

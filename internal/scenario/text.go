@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/voln-vp/voln-vp/internal/console"
@@ -114,9 +113,7 @@ func (t typing) run(r *runner, _ *result.Step) error {
 	text := t.text.expand(r.Captures, verbatim)
 	// A lone key is a command to a menu or an editor more often than text that comes back.
 	if output, _ := r.reading(t.port); t.echoes && len(text) > 1 {
-		for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\r' || r == '\n' }) {
-			output.Typed(line)
-		}
+		output.Typed(text)
 	}
 	if t.port != theConsole {
 		return r.signals().Write(r.ctx, string(t.port), []byte(text))
