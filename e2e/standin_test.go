@@ -261,6 +261,31 @@ func TestReportsAgreeAndHoldOnlyText(t *testing.T) {
 	if junit := testenv.Read(t, filepath.Join(s.dir, "out/junit.xml")); !strings.Contains(junit, "expct") {
 		t.Errorf("a refused run left an older report:\n%s", junit)
 	}
+	s.test("", "test", "--junit", "out/junit.xml", "--timeout", "soon").want(4)
+	if junit := testenv.Read(t, filepath.Join(s.dir, "out/junit.xml")); !strings.Contains(junit, "soon") {
+		t.Errorf("a bad flag left an older report:\n%s", junit)
+	}
+}
+
+func TestSecretsInFlagsStayOutOfEvidence(t *testing.T) {
+	t.Parallel()
+	s := newStandIn(t, `echo "$*"`)
+	args := s.args("API_TOKEN=hunter2", "test", "--board", "virt", "--kernel", "kernel.bin", "--append", "t=hunter2", "--expect", "t=hunter2")
+	run := volnVP(t, s.dir, args...).want(0)
+	dry := volnVP(t, s.dir, append(args, "--dry-run", "--", "hunter2")...).want(0)
+	if all := dry.stdout + run.file(result.RunFile) + run.file("uart.log"); strings.Contains(all, "hunter2") {
+		t.Error(all)
+	}
+}
+
+func TestNohupKeepsARunAlive(t *testing.T) {
+	t.Parallel()
+	s := newStandIn(t, "kill -HUP $PPID; sleep .2; echo ready")
+	cmd := command(t, s.dir, s.args("test", "--board", "virt", "--kernel", "kernel.bin", "--expect", "ready")...)
+	cmd.Path, cmd.Args = testenv.Tool(t, "nohup"), append([]string{"nohup"}, cmd.Args...)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Errorf("%v:\n%s", err, out)
+	}
 }
 
 func TestSecretsStayOutOfEvidence(t *testing.T) {

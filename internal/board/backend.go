@@ -42,7 +42,7 @@ func (b *Backend) Script(verb string) string { return filepath.Join(b.Dir, "adap
 
 func parseBackend(file textfile.TOML, name, dir string) (*Backend, error) {
 	b := &Backend{File: file, Dir: dir}
-	if err := file.DecodeIgnoring(b, func(key []string) bool { return isDocumentation(file, key) }); err != nil {
+	if err := file.DecodeIgnoring(b, documentationIn(file)); err != nil {
 		return nil, err
 	}
 	if err := checkName(file, b.Name, name); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -40,7 +41,7 @@ type Board struct {
 // parseBoard reads the board.toml in the directory called name. A built-in board has no dir.
 func parseBoard(file textfile.TOML, name, dir string) (*Board, error) {
 	b := &Board{File: file}
-	if err := file.DecodeIgnoring(b, func(key []string) bool { return isDocumentation(file, key) }); err != nil {
+	if err := file.DecodeIgnoring(b, documentationIn(file)); err != nil {
 		return nil, err
 	}
 	b.Machine.Source = hardware.Source{Board: name, File: file.Name, Dir: dir, Text: file.Text}
@@ -58,20 +59,23 @@ func parseBoard(file textfile.TOML, name, dir string) (*Board, error) {
 	return b, b.Machine.Check()
 }
 
-// isDocumentation reports whether key lies in a table other than [machine].
-func isDocumentation(file textfile.TOML, key []string) bool {
-	var document map[string]any
-	if strings.EqualFold(key[0], "machine") || toml.Unmarshal(file.Text, &document) != nil {
-		return false
+// documentationIn returns a test for the keys that lie in a table other than [machine].
+func documentationIn(file textfile.TOML) func(key []string) bool {
+	document := sync.OnceValue(func() (document map[string]any) {
+		_ = toml.Unmarshal(file.Text, &document) // The caller's decoding reports it.
+		return document
+	})
+	return func(key []string) bool {
+		return !strings.EqualFold(key[0], "machine") && holdsTable(document()[key[0]])
 	}
-	switch value := document[key[0]].(type) {
+}
+
+func holdsTable(value any) bool {
+	switch value := value.(type) {
 	case map[string]any:
 		return true
 	case []any:
-		return slices.ContainsFunc(value, func(element any) bool {
-			_, isTable := element.(map[string]any)
-			return isTable
-		})
+		return slices.ContainsFunc(value, holdsTable)
 	default:
 		return false
 	}

@@ -104,7 +104,7 @@ func (c *Catalog) Board(name string) (*Board, error) {
 }
 
 func (c *Catalog) readBoard(name string) (*Board, error) {
-	if err := isListed("board", name, c.BoardNames); err != nil {
+	if err := isListed("board", name, "boards/NAME/board.toml", c.BoardNames); err != nil {
 		return nil, err
 	}
 	dir, origin := filepath.Join(c.root, "boards", name), Project
@@ -131,7 +131,7 @@ func (c *Catalog) readBoard(name string) (*Board, error) {
 
 // Backend returns the backend with the given name.
 func (c *Catalog) Backend(name string) (*Backend, error) {
-	if err := isListed("backend", name, c.BackendNames); err != nil {
+	if err := isListed("backend", name, "backends/NAME/manifest.toml", c.BackendNames); err != nil {
 		return nil, unresolved(err)
 	}
 	dir := filepath.Join(c.root, "backends", name)
@@ -153,12 +153,12 @@ func (c *Catalog) Backend(name string) (*Backend, error) {
 	return b, nil
 }
 
-func isListed(kind, name string, list func() ([]string, error)) error {
+func isListed(kind, name, manifest string, list func() ([]string, error)) error {
 	names, err := list()
 	if err != nil || slices.Contains(names, name) {
 		return err
 	}
-	return fmt.Errorf("unknown %s %q%s", kind, name, textfile.Suggest(name, names))
+	return fmt.Errorf("unknown %s %q%s (a project adds its own as %s)", kind, name, textfile.Suggest(name, names), manifest)
 }
 
 // Target is a board and a backend that agree on each other.

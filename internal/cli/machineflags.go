@@ -93,7 +93,7 @@ func onlyAfterDash(cmd *cobra.Command, args []string) error {
 func (m *machineFlags) resolve(a *app, cmd *cobra.Command, args []string) (o suite.Options, err error) {
 	o, flags := m.options, cmd.Flags()
 	o.Paths, o.Args = splitAtDash(cmd, args)
-	o.Version, o.AdapterOutput = version(), a.out()
+	o.Version, o.AdapterOutput, o.Environ = version(), a.out(), os.Environ()
 	if o.Root, err = projectRoot(); err != nil {
 		return o, err
 	}

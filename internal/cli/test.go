@@ -52,7 +52,7 @@ With no scenario and no input, it runs every *.scenario below the project root.`
 		options, err := t.resolve(a, cmd, args)
 		switch {
 		case err != nil:
-			return err
+			return options.Refuse(err)
 		case t.list:
 			return a.list(cmd, options)
 		case t.watch:

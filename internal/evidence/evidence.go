@@ -132,6 +132,11 @@ func CopyTo(w io.Writer, path string) error {
 	return err
 }
 
+// Copy replaces the file to with a copy of from.
+func Copy(to, from string) error {
+	return Replace(to, func(w io.Writer) error { return CopyTo(w, from) })
+}
+
 // WriteText replaces path with text.
 func WriteText(path, text string) error {
 	return Replace(path, func(w io.Writer) error {

@@ -19,9 +19,16 @@ type Suite interface {
 	Verdict() Verdict
 }
 
+// GuestSuite is a Suite that is read while it runs.
+type GuestSuite interface {
+	Suite
+	// Begun reports whether a test may have started.
+	Begun() bool
+}
+
 // NewSuite returns a reader for a format that a guest prints on its console:
 // "ztest", "unity" or "tap", which includes KTAP.
-func NewSuite(format string) (Suite, error) {
+func NewSuite(format string) (GuestSuite, error) {
 	switch format {
 	case "ztest":
 		return &ztest{}, nil

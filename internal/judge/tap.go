@@ -59,6 +59,8 @@ func (t *tap) Line(text string) bool {
 	return t.bailed || t.full() || t.complete()
 }
 
+func (t *tap) Begun() bool { return t.started }
+
 func (t *tap) complete() bool {
 	top := &t.blocks[0]
 	return len(t.blocks) == 1 && top.planned && top.points >= top.plan

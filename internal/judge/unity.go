@@ -43,6 +43,9 @@ func (u *unity) Line(text string) bool {
 	return u.closed || u.full()
 }
 
+// Begun is always true, since Unity prints nothing before its first test.
+func (*unity) Begun() bool { return true }
+
 func (u *unity) test(text string) {
 	if m := unityFixture().FindStringSubmatch(text); m != nil {
 		u.abandon()

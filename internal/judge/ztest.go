@@ -45,6 +45,8 @@ func (z *ztest) Line(text string) bool {
 	return z.closed || z.full()
 }
 
+func (z *ztest) Begun() bool { return z.started }
+
 func (z *ztest) beginSuite(text string) bool {
 	m := ztestSuite().FindStringSubmatch(text)
 	if m != nil {

@@ -93,6 +93,12 @@ type MemoryReader interface {
 	Read32(ctx context.Context, address uint64) (uint32, error)
 }
 
+// Locator tells where a guest that hangs has got to.
+type Locator interface {
+	// ProgramCounter returns that of the first CPU, if it can be read.
+	ProgramCounter(ctx context.Context) (address uint64, known bool)
+}
+
 // Count is a number that is known to lie between two bounds.
 type Count struct{ Least, Most uint64 }
 

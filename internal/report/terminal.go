@@ -149,7 +149,7 @@ func Details(s *result.Scenario, withConsole bool) []string {
 	case len(s.ConsoleTail) > 0:
 		lines = append(append(lines, "the console ends:"), indent("| ", s.ConsoleTail)...)
 	case s.Party == result.Guest && !s.ByAdapter:
-		lines = append(lines, "the console is empty")
+		lines = append(lines, "the console is empty; is the image built for "+s.Architecture+", and for this board's console?")
 	}
 	return lines
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -149,9 +148,9 @@ func replayFile(dir string, n int) string { return filepath.Join(dir, fmt.Sprint
 // Save writes into dir what [Rig.Save], called just before, cannot hold: the
 // waveform so far, and the files that are being replayed.
 func (s *Signals) Save(dir string) error {
-	err := errors.Join(s.waveform.Flush(), copyFile(filepath.Join(dir, spoolFile), s.waveform.spool.Name()))
+	err := errors.Join(s.waveform.Flush(), evidence.Copy(filepath.Join(dir, spoolFile), s.waveform.spool.Name()))
 	for n, p := range s.stimulus.players {
-		err = errors.Join(err, copyFile(replayFile(dir, n), p.path))
+		err = errors.Join(err, evidence.Copy(replayFile(dir, n), p.path))
 	}
 	return err
 }
@@ -169,12 +168,4 @@ func (s *Signals) Close(ctx context.Context) error {
 	_ = s.do(ctx, func() error { return nil }) // A machine that failed has said so, and leaves what it has.
 	s.stimulus.close()
 	return s.waveform.close()
-}
-
-func copyFile(to, from string) error {
-	file, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	return errors.Join(evidence.CopyTo(file, from), file.Close())
 }

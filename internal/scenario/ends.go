@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"time"
@@ -48,7 +49,7 @@ func (reset) run(r *runner, _ *result.Step) error {
 		return err
 	}
 	if err := r.Machine.Reset(r.ctx, r.observeAll); err != nil {
-		return err
+		return cmp.Or(r.trouble(), err)
 	}
 	r.Console.Flush()
 	r.scan(true)

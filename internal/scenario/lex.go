@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 type tokenKind int
@@ -36,6 +37,10 @@ func lex(line string) ([]token, error) {
 		if err != nil {
 			return nil, err
 		}
+		// Such a text would never match, and a forbid of it never fail.
+		if !utf8.ValidString(rest[:length]) {
+			return nil, errors.New(`the line is not UTF-8; save the file as UTF-8, or write a byte as \xe4`)
+		}
 		t.start = len(line) - len(rest)
 		t.end = t.start + length
 		tokens, rest = append(tokens, t), rest[length:]
@@ -56,6 +61,9 @@ func lexToken(text string, takesPattern bool) (t token, length int, err error) {
 	case text[0] == '/' && takesPattern:
 		if length = closing(text); length == 0 {
 			return t, 0, errors.New("the pattern is not closed with /")
+		}
+		if next, _ := utf8.DecodeRuneInString(text[length:]); length < len(text) && next != '#' && !unicode.IsSpace(next) {
+			return t, 0, fmt.Errorf(`text follows the pattern %s; write \/ for a slash within it, and a flag as in /(?i)text/`, text[:length])
 		}
 		return token{kind: regexpToken, text: text[1 : length-1]}, length, nil
 	case strings.IndexAny(text, "“”„‘’'") == 0:

@@ -2,14 +2,17 @@ package scenario
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/voln-vp/voln-vp/internal/console"
 	"github.com/voln-vp/voln-vp/internal/evidence"
+	"github.com/voln-vp/voln-vp/internal/machine"
 	"github.com/voln-vp/voln-vp/internal/result"
 )
 
@@ -58,6 +61,20 @@ func (l *consoleLog) tail() []string {
 		lines = append(lines, console.Printable(line[max(0, len(line)-tailWidth):]))
 	}
 	return lines
+}
+
+// locateHang adds to the watchdog's verdict where the guest is.
+func (r *runner) locateHang(verdict error) error {
+	locator, ok := r.Machine.(machine.Locator)
+	if !ok || result.CauseOf(verdict) != result.Watchdog {
+		return verdict
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.ctx), time.Second)
+	defer cancel()
+	if address, known := locator.ProgramCounter(ctx); known {
+		return fmt.Errorf("%w, with the CPU at %#x", verdict, address)
+	}
+	return verdict
 }
 
 // explain adds to the record what helps to understand a failure.

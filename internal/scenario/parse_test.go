@@ -29,6 +29,8 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		`expect "a" within fast`:            `"fast" is not a duration`,
 		`expect "a`:                         "not closed",
 		`expect /a`:                         "not closed",
+		`expect /a/i`:                       "/(?i)text/",
+		"# \xe4\nforbid \"\xe4\"":           ":2: the line is not UTF-8",
 		`expect “a”`:                        "plain double quotes",
 		`expect "\d"`:                       "unknown escape",
 		`expect ""`:                         "empty",

@@ -105,7 +105,7 @@ func (r *runner) end(verdict error) error {
 	r.Record.GuestTime = r.Machine.Now()
 	r.noteUnplayed()
 	r.recordTrips()
-	if verdict = cmp.Or(verdict, r.log.Close(), r.closePorts()); verdict != nil {
+	if verdict = cmp.Or(r.locateHang(verdict), r.log.Close(), r.closePorts()); verdict != nil {
 		r.explain(verdict)
 	}
 	return verdict
@@ -115,6 +115,9 @@ func (r *runner) end(verdict error) error {
 func (s *Scenario) Records() []result.Step {
 	records := make([]result.Step, len(s.Steps))
 	for i, step := range s.Steps {
+		if step.Line == 0 { // A flag's text has been through the shell, which expands variables.
+			step.Text = s.Masker().String(step.Text)
+		}
 		records[i] = result.Step{Position: step.Position, Text: step.Text, Outcome: result.NotRun}
 	}
 	return records

@@ -66,10 +66,13 @@ func (e expectSuite) run(r *runner, record *result.Step) error {
 // purpose, so it passes over all but those that no guest survives.
 type suiteReader struct {
 	*runner
-	suite     judge.Suite
+	suite     judge.GuestSuite
 	fatal     bool
 	lastFault string
 }
+
+// ends reports whether a fault ends the scenario. A suite that has not begun provokes none.
+func (s *suiteReader) ends(f console.Fault) bool { return f.Fatal || !s.suite.Begun() }
 
 func (s *suiteReader) read() (done bool) {
 	for !done {
@@ -78,7 +81,7 @@ func (s *suiteReader) read() (done bool) {
 			break
 		}
 		end := min(s.Cursor+console.Offset(len(line))+1, s.Console.End())
-		if s.fatal = slices.ContainsFunc(s.Faults, func(f console.Fault) bool { return f.Fatal && f.At < end }); s.fatal {
+		if s.fatal = slices.ContainsFunc(s.Faults, func(f console.Fault) bool { return f.At < end && s.ends(f) }); s.fatal {
 			return true
 		}
 		s.Cursor, done = end, s.suite.Line(string(line))
@@ -87,7 +90,7 @@ func (s *suiteReader) read() (done bool) {
 		}
 	}
 	if !done && len(s.Faults) > 0 { // In the unfinished line.
-		if s.fatal = slices.ContainsFunc(s.Faults, func(f console.Fault) bool { return f.Fatal }); s.fatal {
+		if s.fatal = slices.ContainsFunc(s.Faults, s.ends); s.fatal {
 			return true
 		}
 		s.lastFault, s.Faults = s.Faults[0].Describe(&s.Console), nil

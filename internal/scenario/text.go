@@ -1,7 +1,9 @@
 package scenario
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/voln-vp/voln-vp/internal/console"
@@ -34,11 +36,14 @@ func (e expectText) run(r *runner, record *result.Step) error {
 	text, cursor := r.reading(e.port)
 	search := compiled.NewSearch(*cursor)
 	m, found, err := r.find(e.port, search, e.within.start(r, record))
-	if err != nil {
-		return err
+	if err == nil && !found {
+		err = r.withLastOutput(e.port, e.within.missed(r))
 	}
-	if !found {
-		return r.withLastOutput(e.port, e.within.missed(r))
+	if err != nil {
+		if _, isLate := search.Find(text); !isLate && e.port == theConsole {
+			return r.withNearMiss(compiled, err)
+		}
+		return err
 	}
 	search.Captures(text, m, r.Captures)
 	// A pattern that starts with a line feed matches on the line after it.
@@ -48,6 +53,19 @@ func (e expectText) run(r *runner, record *result.Step) error {
 	}
 	*cursor = m.End
 	return nil
+}
+
+// withNearMiss says why text that the user will see in the console's end did not count.
+func (r *runner) withNearMiss(p *console.Pattern, failure error) error {
+	if cause := result.CauseOf(failure); cause != result.Missed && cause != result.Watchdog && cause != result.UnexpectedExit {
+		return failure
+	}
+	var shown console.Console
+	shown.Add([]byte(strings.Join(r.log.tail(), "\n")))
+	if _, found := p.NewSearch(0).Find(&shown); !found {
+		return failure
+	}
+	return fmt.Errorf("%w\nthe console has it only before this step's turn or as the echo of sent text; a guest that does not echo needs `echo off`", failure)
 }
 
 // find runs the guest until search has a match that was printed by until, and

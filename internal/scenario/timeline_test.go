@@ -148,6 +148,8 @@ func TestTimelines(t *testing.T) {
 		"a suite that hangs in it":   {events{says(1, ztest)}, `expect suite ztest`, result.GuestFault},
 		"a panic after a suite":      {events{says(1, ztest+ztestEnd+"ZEPHYR FATAL ERROR\n")}, `expect suite ztest`, result.GuestFault},
 		"a panic before a suite":     {events{says(1, panicked+"1..1\nok 1\n")}, `expect suite tap`, result.GuestFault},
+		"an oops before a suite":     {events{says(1, "kernel BUG at a.c:1!\n1..1\nok 1\n")}, `expect suite tap`, result.GuestFault},
+		"an oops within a suite":     {events{says(1, "1..1\nkernel BUG at a.c:1!\nok 1\n")}, `expect suite tap`, ""},
 		"a failed case":              {events{says(1, "1..2\nok 1\nnot ok 2\n")}, `expect suite tap`, result.SuiteFailed},
 		"a suite cut short":          {events{says(1, "1..2\nok 1\n"), does(2, machine.Exit, 0)}, `expect suite tap`, result.UnexpectedExit},
 		"a suite with no last LF":    {events{says(1, "1..1\nok 1"), does(2, machine.Exit, 0)}, `expect suite tap`, ""},
@@ -179,6 +181,15 @@ func TestAnInexactCountMustHoldAtBothBounds(t *testing.T) {
 		m := &timeline{counts: []machine.Count{{Least: 0, Most: 20}, {Least: 100, Most: 120}}}
 		if _, err := m.play(t, "wait 1ms\nwait 1ms\ncheck instructions "+check); (err == nil) != holds {
 			t.Errorf("instructions %s: %v", check, err)
+		}
+	}
+}
+
+func TestAMissSaysWhyVisibleTextDidNotCount(t *testing.T) {
+	for guest, isExplained := range map[string]bool{"status: ok\n": true, "what?\n": false} {
+		m := &timeline{events: []machine.Event{says(1, guest)}, readSize: 100}
+		if _, err := m.play(t, "send \"status\"\nexpect \"status: ok\" within 1s"); strings.Contains(err.Error(), "`echo off`") != isExplained {
+			t.Errorf("after %q: %v", guest, err)
 		}
 	}
 }

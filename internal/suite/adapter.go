@@ -88,6 +88,11 @@ func (s *Selection) adapterCall() (adapter.Call, error) {
 	return call, call.Check()
 }
 
+// adapterCommand returns the command as evidence shows it.
+func (s *Selection) adapterCommand(call adapter.Call) []string {
+	return evidence.NewMasker(s.env.secrets).Strings(call.Command())
+}
+
 // runAdapter passes an adapter's verdict on. The adapter keeps its own evidence.
 func (s *Selection) runAdapter(ctx context.Context) (*result.Run, error) {
 	call, err := s.adapterCall()
@@ -97,7 +102,7 @@ func (s *Selection) runAdapter(ctx context.Context) (*result.Run, error) {
 	run := s.newResult(evidence.NewID(s.options.Verb))
 	run.Scenarios = []result.Scenario{{
 		Name: call.Board, Board: call.Board, Backend: call.Backend.Name, Architecture: s.arch(), Outcome: result.NotRun, ByAdapter: true,
-		Inputs: []result.InputFile{}, Emulator: result.Program{Command: call.Command()}, Steps: []result.Step{},
+		Inputs: []result.InputFile{}, Emulator: result.Program{Command: s.adapterCommand(call)}, Steps: []result.Step{},
 	}}
 	if err := writeJUnit(s.options.JUnit, run); err != nil {
 		return nil, result.Errorf(result.BadSetting, "cannot write the evidence: %w", err)

@@ -1,5 +1,7 @@
 package suite
 
+import "github.com/voln-vp/voln-vp/internal/evidence"
+
 // Launch is what a dry run says of one scenario or adapter.
 type Launch struct {
 	Name    string   `json:"name"`
@@ -13,11 +15,11 @@ type Launch struct {
 
 // Launches checks the selection as a run would, and says what that would start.
 func (s *Selection) Launches(backends *Backends) (launches []Launch, notes []string, err error) {
-	args := append([]string{}, s.options.Args...)
+	args := evidence.NewMasker(s.env.secrets).Strings(append([]string{}, s.options.Args...))
 	if s.adapter != nil {
 		call, err := s.adapterCall()
 		return []Launch{{
-			Name: call.Board, Board: call.Board, Backend: call.Backend.Name, Adapter: call.Command()[0], Args: args, Command: call.Command(),
+			Name: call.Board, Board: call.Board, Backend: call.Backend.Name, Adapter: call.Command()[0], Args: args, Command: s.adapterCommand(call),
 		}}, s.notes, err
 	}
 	if _, err := s.check(backends); err != nil {

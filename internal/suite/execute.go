@@ -75,11 +75,10 @@ func (e *execution) boot(ctx context.Context, j *job, started time.Time) (err er
 }
 
 func (e *execution) withWatchdog(ctx context.Context, j *job) (context.Context, context.CancelFunc) {
-	timeout := j.scenario.Settings.Timeout
-	if timeout == 0 && (j.isAttended() || e.options.GDB) {
+	if j.scenario.Settings.Timeout == 0 && (j.isAttended() || e.options.GDB) {
 		return context.WithCancel(ctx)
 	}
-	timeout = cmp.Or(timeout, DefaultTimeout)
+	timeout := j.timeout()
 	return context.WithTimeoutCause(ctx, timeout, result.Errorf(result.Watchdog, "the host watchdog fired after %v", timeout))
 }
 

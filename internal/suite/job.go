@@ -62,9 +62,20 @@ func (s *Selection) check(backends *Backends) ([]*job, error) {
 	return s.sharePrefixes(), nil
 }
 
+// settingsOf returns a scenario's settings, below the flags and above the environment.
+func (s *Selection) settingsOf(sc *scenario.Scenario) scenario.Settings {
+	return s.options.Flags.Over(sc.Settings.Over(s.env.settings))
+}
+
+// inputsOf returns the images that a scenario may boot, without resolving its board.
+func (s *Selection) inputsOf(sc *scenario.Scenario) map[machine.Role]string {
+	settings := s.settingsOf(sc)
+	return settings.Over(s.options.axiomOSInputs(settings.Arch)).Inputs
+}
+
 func (s *Selection) checkJob(j *job, backends *Backends) error {
 	o := &s.options
-	settings := o.Flags.Over(j.parsed.Settings.Over(s.env.settings))
+	settings := s.settingsOf(j.parsed)
 	locate := func(err error, keyword string, flagged bool) error {
 		at, given := settings.Lines[keyword]
 		if !given || flagged {
@@ -119,7 +130,7 @@ func (s *Selection) checkJob(j *job, backends *Backends) error {
 			return err
 		}
 	}
-	j.scenario.Settings = settings
+	j.scenario.Settings, j.scenario.Variables = settings, slices.Concat(j.scenario.Variables, s.env.secrets)
 	j.target.Spec.Live = j.isAttended()
 	return j.scenario.Check(j.target)
 }
@@ -227,9 +238,21 @@ func (s *Selection) prefixJob(dependant *job, prefix *scenario.Scenario, number 
 	if s.shard != nil {
 		j.dir += fmt.Sprintf("-shard%d", s.shard.Index)
 	}
-	j.scenario.Settings = dependant.scenario.Settings
-	j.scenario.Settings.Timeout = cmp.Or(s.options.Flags.Timeout, prefix.Settings.Timeout, dependant.scenario.Settings.Timeout)
+	j.scenario.Settings, j.scenario.Variables = dependant.scenario.Settings, slices.Concat(prefix.Variables, s.env.secrets)
+	j.scenario.Settings.Timeout = s.settingsOf(prefix).Timeout
 	return j
+}
+
+// timeout returns the job's watchdog. A prefix that runs only for its dependants
+// gets the longest of theirs too, so that none fails that would pass by itself.
+func (j *job) timeout() time.Duration {
+	timeout := cmp.Or(j.scenario.Settings.Timeout, DefaultTimeout)
+	if j.onlyPrefix {
+		for _, dependant := range j.dependants {
+			timeout = max(timeout, dependant.timeout())
+		}
+	}
+	return timeout
 }
 
 // newRecord describes a job that has not run.

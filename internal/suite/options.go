@@ -7,9 +7,11 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/voln-vp/voln-vp/internal/evidence"
 	"github.com/voln-vp/voln-vp/internal/machine"
 	"github.com/voln-vp/voln-vp/internal/result"
 	"github.com/voln-vp/voln-vp/internal/scenario"
@@ -25,6 +27,7 @@ type Options struct {
 	Verb      string // board.VerbTest or board.VerbRun
 	Version   string // of voln-vp, for the result
 	LookupEnv func(name string) (string, bool)
+	Environ   []string // to find the secrets that the shell put into flags
 
 	// Paths are scenario files and directories. With none and no input, the root is searched.
 	Paths []string
@@ -44,11 +47,10 @@ type Options struct {
 	FailFast        bool
 	KeepCheckpoints bool
 
-	// Artifacts is the parent of the fresh run directory. Dir, if set, is an empty directory to use instead.
-	Artifacts, Dir string
-	JUnit          string
-	Coverage       Coverage
-	Progress       Progress
+	Artifacts string // the parent of the fresh run directory
+	JUnit     string
+	Coverage  Coverage
+	Progress  Progress
 
 	// Console, if set, shows the guest's output as it comes. An adapter's goes to AdapterOutput.
 	Console, AdapterOutput io.Writer
@@ -78,15 +80,25 @@ func (o *Options) getenv(name string) string {
 	return value
 }
 
+// flagSecrets returns the variables, as NAME=VALUE, that are named like secrets and whose values are in flags.
+func (o *Options) flagSecrets() []string {
+	given := []byte(strings.Join(slices.Concat(o.Expect, o.Args, []string{o.Flags.Append}), "\n"))
+	return slices.DeleteFunc(slices.Clone(o.Environ), func(entry string) bool {
+		return len(given) == 0 || !evidence.NewMasker([]string{entry}).Finds(given)
+	})
+}
+
 // environment is what the variables say.
 type environment struct {
 	settings    scenario.Settings
 	virtualTime time.Duration
 	artifacts   string
+	secrets     []string // those in flags
 }
 
 func (o *Options) environment() (env environment, err error) {
 	env.artifacts = cmp.Or(o.Artifacts, o.getenv("VOLN_VP_ARTIFACT_DIR"))
+	env.secrets = o.flagSecrets()
 	env.settings.Arch = o.getenv("VOLN_VP_ARCH")
 	env.settings.SetInput(machine.DTB, o.getenv("VOLN_VP_DTB"))
 	if env.settings.Strict, err = o.envSwitch("VOLN_VP_STRICT_MMIO"); err != nil {

@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"os"
 	"slices"
 
 	"github.com/voln-vp/voln-vp/internal/result"
@@ -31,8 +30,5 @@ func (s *Selection) recordRefusals() error {
 	}
 	e.result.Conclude()
 	s.options.Progress.Note("Artifacts: " + e.dir)
-	if err := os.MkdirAll(e.dir, 0o777); err != nil {
-		return err
-	}
 	return e.writeEvidence()
 }

@@ -24,7 +24,7 @@ const workDir = ".work"
 // could not be kept; the verdict on what ran is in the result.
 func Run(ctx context.Context, options Options, backends *Backends) (*result.Run, error) {
 	if err := options.Coverage.clear(); err != nil {
-		return nil, err
+		return nil, options.Refuse(err)
 	}
 	if err := checkJUnitPath(options.JUnit); err != nil {
 		return nil, err
@@ -34,13 +34,21 @@ func Run(ctx context.Context, options Options, backends *Backends) (*result.Run,
 	if err == nil {
 		run, err = s.run(ctx, backends)
 	}
-	if run == nil && options.JUnit != "" {
-		// An earlier run's report must not stand for this one.
-		refusal := result.Scenario{Name: "voln-vp " + options.Verb}
-		refusal.Fail(err)
-		_ = writeJUnit(options.JUnit, &result.Run{Started: time.Now(), Scenarios: []result.Scenario{refusal}}) // err is the one to report.
+	if run == nil {
+		return nil, options.Refuse(err)
 	}
 	return run, err
+}
+
+// Refuse returns err, the reason why nothing ran. It writes that into the JUnit
+// file too, so that an earlier run's report does not stand for this one.
+func (o *Options) Refuse(err error) error {
+	if checkJUnitPath(o.JUnit) == nil {
+		refusal := result.Scenario{Name: "voln-vp " + o.Verb}
+		refusal.Fail(err)
+		_ = writeJUnit(o.JUnit, &result.Run{Started: time.Now(), Scenarios: []result.Scenario{refusal}}) // err is the one to report.
+	}
+	return err
 }
 
 // execution is a run in progress.
@@ -102,9 +110,6 @@ func (s *Selection) run(ctx context.Context, backends *Backends) (*result.Run, e
 }
 
 func (s *Selection) createDir() (*evidence.Dir, error) {
-	if s.options.Dir != "" {
-		return &evidence.Dir{Path: s.options.Dir, ID: evidence.NewID(s.options.Verb)}, nil
-	}
 	return evidence.Create(s.options.Root, s.env.artifacts, s.options.Verb)
 }
 

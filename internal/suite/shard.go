@@ -119,7 +119,7 @@ func (s *Selection) hashWhole(ctx context.Context) {
 				hashes[role] = known[path]
 			}
 		}
-		for role, path := range s.options.Flags.Over(j.parsed.Settings.Over(s.env.settings)).Inputs {
+		for role, path := range s.inputsOf(j.parsed) {
 			add(string(role), path)
 		}
 		for i, path := range j.parsed.Traces() {

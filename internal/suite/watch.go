@@ -91,13 +91,11 @@ func (s *Selection) rerun(ctx context.Context, backends *Backends, ranWith map[s
 
 // filesOf lists the files that a job's verdict follows from.
 func (s *Selection) filesOf(j *job) []string {
-	settings := s.options.Flags.Over(j.parsed.Settings.Over(s.env.settings))
-	files := slices.Collect(maps.Values(settings.Over(s.options.axiomOSInputs(settings.Arch)).Inputs))
-	files = append(files, j.parsed.Traces()...)
+	files := slices.AppendSeq(j.parsed.Traces(), maps.Values(s.inputsOf(j.parsed)))
 	for _, source := range j.parsed.Sources() {
 		files = append(files, source.Path)
 	}
-	if b, err := s.catalog.Board(settings.Board); err == nil && b.Machine.Source.Dir != "" {
+	if b, err := s.catalog.Board(s.settingsOf(j.parsed).Board); err == nil && b.Machine.Source.Dir != "" {
 		files = append(append(files, b.File.Name), b.Machine.Files()...)
 	}
 	return files

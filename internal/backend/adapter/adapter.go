@@ -4,11 +4,13 @@ package adapter
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/voln-vp/voln-vp/internal/board"
 	"github.com/voln-vp/voln-vp/internal/proc"
@@ -52,13 +54,15 @@ func (c Call) Run(ctx context.Context) error {
 	spec := proc.Spec{
 		Args:   c.Command(),
 		Env:    slices.Concat(inherited, c.Env, []string{"VOLN_VP_ROOT=" + c.Root, "VOLN_VP_BOARD=" + c.Board, "VOLN_VP_VERB=" + c.Verb}),
-		Stdout: c.Stdout, Stderr: c.Stderr,
+		Stdout: c.Stdout, Stderr: c.Stderr, MayStartDaemons: true,
 	}
 	if c.Stdin != nil {
 		spec.Stdin, spec.Foreground = c.Stdin, true
 	}
 	status, err := proc.Run(ctx, spec)
 	switch {
+	case errors.Is(err, syscall.ENOEXEC), errors.Is(err, syscall.ENOENT):
+		return result.Errorf(result.Unresolved, "%s:1: the script names no interpreter that is installed; start it with a line such as #!/bin/sh, with no CR at its end", spec.Args[0])
 	case err != nil:
 		return fmt.Errorf("the adapter %s: %w", c.Backend.Name, err)
 	case status.Code != 0:

@@ -47,10 +47,10 @@ type hostClock struct {
 	started, running bool
 	elapsed          time.Duration
 
-	since     time.Time
-	atStart   time.Duration
-	baseline  schedule
-	sampledAt time.Time
+	since, sampledAt time.Time
+	atStart          time.Duration
+	baseline, latest schedule
+	waited           time.Duration // since the start
 }
 
 // schedule is the kernel's account of a process's threads.
@@ -63,7 +63,7 @@ func (c *hostClock) start() {
 	if !c.running {
 		c.started, c.running, c.atStart, c.baseline = true, true, c.elapsed, readSchedule(c.pid)
 		c.since = time.Now()
-		c.sampledAt = c.since
+		c.sampledAt, c.latest, c.waited = c.since, c.baseline, 0
 	}
 }
 
@@ -75,18 +75,31 @@ func (c *hostClock) stop() {
 func (c *hostClock) now(exact bool) time.Duration {
 	if c.running && (exact || time.Since(c.sampledAt) >= clockPeriod/2) {
 		c.sampledAt = time.Now()
-		passed, s := c.sampledAt.Sub(c.since), readSchedule(c.pid)
-		// Threads wait at the same time, so the sum can be too much; the guest had at least its CPU time.
-		charged := max(passed-max(0, s.waited-c.baseline.waited), s.busiest-c.baseline.busiest)
-		c.elapsed = max(c.elapsed, c.atStart+min(charged, passed))
+		c.charge(c.sampledAt.Sub(c.since), readSchedule(c.pid))
 	}
 	return c.elapsed
+}
+
+func (c *hostClock) charge(passed time.Duration, s schedule) {
+	// A thread that ends takes its waits out of the account, but they were waits all the same.
+	c.waited, c.latest = c.waited+max(0, s.waited-c.latest.waited), s
+	// Threads wait at the same time, so the sum can be too much; the guest had at least its CPU time.
+	charged := max(passed-c.waited, s.busiest-c.baseline.busiest)
+	c.elapsed = max(c.elapsed, c.atStart+min(charged, passed))
 }
 
 // clockDrive is an empty drive that no device uses. QMP tells the virtual
 // clock only as the time of a disk snapshot, and an instruction count alone
 // would leave out the time that the guest sleeps.
 const clockDrive = "clock"
+
+// keepClockRunning gives the virtual clock a distant timer. With none, -icount
+// stops it for as long as the guest sleeps. Of what has a timer on that clock, a
+// filter on a network that no device is on is the one thing that the guest cannot see.
+func (m *Machine) keepClockRunning() {
+	m.post("netdev_add", arguments{"type": "hubport", "id": "clock-net", "hubid": math.MaxInt32})
+	m.post("object-add", arguments{"qom-type": "filter-buffer", "id": "clock-timer", "netdev": "clock-net", "interval": time.Hour.Microseconds()})
+}
 
 // instructionClock is QEMU's virtual clock under -icount, as last read.
 type instructionClock struct {
@@ -99,7 +112,7 @@ type instructionClock struct {
 func (c *instructionClock) markQuiet() { c.quiet = c.count }
 
 func (m *Machine) readInstructionClock(ctx context.Context) error {
-	if !m.countsInstructions || m.exited || m.poweredOff {
+	if !m.countsInstructions || m.exited || m.quitting {
 		return nil
 	}
 	var replay struct {
@@ -133,7 +146,7 @@ func (m *Machine) readInstructionClock(ctx context.Context) error {
 // Instructions implements machine.InstructionCounter. The guest runs on while
 // we read its console, so the count is known only to lie between two readings.
 func (m *Machine) Instructions(context.Context) (machine.Count, error) {
-	if m.exited || m.poweredOff {
+	if m.exited || m.quitting {
 		return machine.Count{Least: m.virtual.quiet, Most: math.MaxInt64}, nil
 	}
 	return machine.Count{Least: m.virtual.quiet, Most: m.virtual.count}, nil

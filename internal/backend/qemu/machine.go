@@ -23,6 +23,7 @@ type Machine struct {
 	stderr     proc.Tail
 	arch       image.Arch
 	overlay    string
+	transfers  sync.WaitGroup // of saved states
 	gdbAddress string
 	recorder   *recorder // nil unless coverage is on
 
@@ -42,6 +43,7 @@ type Machine struct {
 	// and heldAtReset from then until the guest is restarted.
 	askedForReset, heldAtReset bool
 	poweredOff, panicked       bool
+	quitting                   bool // QEMU was told to, after the power-off
 	exited                     bool // and all its output is read
 	over                       bool // the last event is reported
 }
@@ -62,6 +64,8 @@ func (m *Machine) Run(ctx context.Context, until time.Duration, observe machine.
 		}
 		if now >= until || m.hasNews() {
 			patience = 0
+		} else {
+			m.quitIfPoweredOff()
 		}
 		if err := m.pump(ctx, patience); err != nil {
 			return err
@@ -86,7 +90,7 @@ func (m *Machine) Drain(ctx context.Context, observe machine.Observer) error {
 		return err
 	}
 	// A closed console means that an exit is on its way, which may be a crash.
-	if m.streams.screen < 0 || m.poweredOff {
+	if m.quitIfPoweredOff(); m.streams.screen < 0 || m.quitting {
 		if err := m.pumpUntil(ctx, func() bool { return m.exited }); err != nil {
 			return err
 		}
@@ -148,8 +152,15 @@ func (m *Machine) shutDown(reason string) {
 	if reason == "guest-reset" {
 		m.askedForReset = true
 	} else if strings.HasPrefix(reason, "guest-") && !m.poweredOff {
-		// QEMU gives the guest's exit code only as its own.
 		m.poweredOff, m.panicked = true, reason == "guest-panic"
+	}
+}
+
+// quitIfPoweredOff ends QEMU, which gives the guest's exit code only as its own.
+// Until the output has been judged and more is wanted, the guest's memory can still be read.
+func (m *Machine) quitIfPoweredOff() {
+	if m.poweredOff && !m.quitting {
+		m.quitting = true
 		m.post("quit", nil)
 	}
 }
@@ -234,5 +245,6 @@ func (m *Machine) Close() (err error) {
 	}
 	m.streams.close()
 	m.recorder.close()
+	m.transfers.Wait()
 	return err
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/voln-vp/voln-vp/internal/image"
 	"github.com/voln-vp/voln-vp/internal/result"
@@ -38,6 +40,25 @@ func (m *Machine) Read32(ctx context.Context, address uint64) (uint32, error) {
 	default:
 		return uint32(word), failure
 	}
+}
+
+var programCounter = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(?:PC=|R15=|[ER]IP=|pc +)([[:xdigit:]]{8,16})\b`)
+})
+
+// ProgramCounter implements machine.Locator.
+func (m *Machine) ProgramCounter(ctx context.Context) (uint64, bool) {
+	var registers string
+	// A QEMU that has answered nothing so far will not answer this.
+	if m.reply.ID == 0 || m.call(ctx, "human-monitor-command", arguments{"command-line": "info registers"}, &registers) != nil {
+		return 0, false
+	}
+	found := programCounter().FindStringSubmatch(registers)
+	if found == nil {
+		return 0, false
+	}
+	address, err := strconv.ParseUint(found[1], 16, 64)
+	return address, err == nil
 }
 
 func numberAfterColon(reply string) (uint64, bool) {

@@ -1,10 +1,12 @@
 package qemu
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/voln-vp/voln-vp/internal/board"
 	"github.com/voln-vp/voln-vp/internal/machine"
@@ -22,6 +24,25 @@ func TestQEMUAcceptsOurOverlays(t *testing.T) {
 		if info := testenv.Run(t, "", "qemu-img", "info", path); !strings.Contains(info, want) {
 			t.Errorf("for %d bytes:\n%s", size, info)
 		}
+	}
+}
+
+func TestAThreadThatEndsDoesNotTakeBackItsWaits(t *testing.T) {
+	var c hostClock
+	c.charge(time.Second, schedule{waited: 900 * time.Millisecond})
+	if c.charge(time.Second, schedule{}); c.elapsed != 100*time.Millisecond {
+		t.Errorf("the guest was charged %v", c.elapsed)
+	}
+}
+
+func TestQEMUsOwnErrorsAreNotTheGuests(t *testing.T) {
+	var printed string
+	g := guestErrors{print: func(line []byte) { printed += string(line) }}
+	for _, part := range []string{"qe", "mu-system-arm: warning: x\nassert", "ion failed\n", "qemu: fatal: Lockup\n\nR00=0\n"} {
+		fmt.Fprint(&g, part)
+	}
+	if printed != "assertion failed\n" {
+		t.Errorf("the console got %q", printed)
 	}
 }
 

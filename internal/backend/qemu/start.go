@@ -2,13 +2,13 @@ package qemu
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
 	"path/filepath"
 
+	"github.com/voln-vp/voln-vp/internal/evidence"
 	"github.com/voln-vp/voln-vp/internal/image"
 	"github.com/voln-vp/voln-vp/internal/machine"
 	"github.com/voln-vp/voln-vp/internal/proc"
@@ -40,7 +40,7 @@ func start(ctx context.Context, l launch) (_ *Machine, err error) {
 	case l.spec.GDB:
 		extra, m.gdbAddress, err = listenOnLoopback(l.spec.GDBPort)
 	case l.place.Restore != "":
-		extra, err = os.Open(filepath.Join(l.place.Restore, machineStateFile))
+		extra, err = m.streamFrom(filepath.Join(l.place.Restore, machineStateFile))
 	}
 	if err != nil {
 		return nil, err
@@ -56,9 +56,15 @@ func start(ctx context.Context, l launch) (_ *Machine, err error) {
 		theirs = append(theirs, files...)
 	}
 
+	stderr := io.MultiWriter(l.place.Log, &m.stderr)
+	if l.spec.Semihosting {
+		stderr = io.MultiWriter(stderr, &guestErrors{print: m.streams.print})
+	}
 	m.process, err = proc.Start(proc.Spec{
-		Args:  l.command(),
-		Stdin: stdin, Stdout: theirs[0], Stderr: io.MultiWriter(l.place.Log, &m.stderr), Files: theirs[1:],
+		Args: l.command(),
+		// QEMU keeps the writes to a disk there, and not every host lets it use /var/tmp.
+		Env:   append(os.Environ(), "TMPDIR="+l.place.Scratch),
+		Stdin: stdin, Stdout: theirs[0], Stderr: stderr, Files: theirs[1:],
 	})
 	if err != nil {
 		return nil, err
@@ -71,6 +77,9 @@ func start(ctx context.Context, l launch) (_ *Machine, err error) {
 
 	// Commands queue in the socket, so the guest starts with no round trip.
 	m.post("qmp_capabilities", nil)
+	if m.countsInstructions {
+		m.keepClockRunning()
+	}
 	if l.place.Restore != "" {
 		if err := m.restore(ctx, l.place.Restore); err != nil {
 			return nil, fmt.Errorf("restore the saved state: %w", err)
@@ -109,27 +118,13 @@ func (l *launch) prepareFiles() error {
 	}
 	l.overlay = filepath.Join(l.place.Scratch, overlayFile)
 	if l.place.Restore != "" {
-		return copyFile(l.overlay, filepath.Join(l.place.Restore, overlayFile))
+		return evidence.Copy(l.overlay, filepath.Join(l.place.Restore, overlayFile))
 	}
 	disk, err := inspectDisk(path)
 	if err != nil {
 		return err
 	}
 	return createOverlay(l.overlay, disk.size)
-}
-
-func copyFile(to, from string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
 }
 
 // listenOnLoopback returns a listening socket for QEMU to inherit, so no one can take its port meanwhile.

@@ -28,8 +28,9 @@ type streams struct {
 	stdin                   int    // QEMU's end of keyboard, for takeBack
 	output, control, typing []byte // read from screen and qmp; to be written to keyboard
 
-	mu     sync.Mutex // guards typing and closed
-	closed bool
+	mu      sync.Mutex // guards typing and what follows
+	printed []byte     // console output that came another way
+	closed  bool
 }
 
 // open returns QEMU's ends: standard input, which we keep open too, and then standard output and QMP.
@@ -74,6 +75,19 @@ func (s *streams) typeIn(input []byte) {
 	s.mu.Lock()
 	s.typing = append(s.typing, input...)
 	s.mu.Unlock()
+	// The next step's deadline is about to start, and must not pay for a delay of ours.
+	if s.feed() {
+		s.wake()
+	}
+}
+
+// print adds to the console's output. Any goroutine may call it.
+func (s *streams) print(text []byte) {
+	s.mu.Lock()
+	if len(s.printed) < mostBuffered {
+		s.printed = append(s.printed, text...)
+	}
+	s.mu.Unlock()
 	s.wake()
 }
 
@@ -117,6 +131,9 @@ func (s *streams) pump(timeout time.Duration) error {
 	s.control = readReady(&s.qmp, s.control, 4<<10)
 	if len(s.output) < mostBuffered {
 		s.output = readReady(&s.screen, s.output, readSize)
+		s.mu.Lock()
+		s.output, s.printed = append(s.output, s.printed...), s.printed[:0]
+		s.mu.Unlock()
 	}
 	return nil
 }
@@ -125,7 +142,7 @@ func (s *streams) pump(timeout time.Duration) error {
 func (s *streams) feed() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.typing) > 0 {
+	if len(s.typing) > 0 && !s.closed {
 		n, _ := unix.Write(s.keyboard, s.typing) // It can only be full, as we hold the other end too.
 		s.typing = s.typing[max(n, 0):]
 	}
