@@ -14,6 +14,7 @@ builds:
     goarch: [amd64, arm64]
     flags: [-trimpath, -buildvcs=true]
     ldflags: [-s -w]
+    mod_timestamp: "{{ .Env.SOURCE_DATE_EPOCH }}"
 
 archives:
   - formats: [tar.gz]
@@ -22,7 +23,6 @@ archives:
       owner: root
       group: root
       mode: 0755
-      mtime: "{{ .Env.RELEASE_DATE }}"
     files:
       - src: dist/extras/completions/*
         dst: completions
