@@ -71,9 +71,9 @@ func wantNoGateProcess(t *testing.T, lock string) {
 
 func TestSignalDuringAGate(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
-		dir, lock := lockingProject(t, `echo started; touch "$LOCK.held"; sleep 300`)
-		out := filepath.Join(t.TempDir(), "receipt")
-		cmd := command(t, dir, "verify", "--output", out)
+		dir, lock := lockingProject(t, `echo started; echo "$API_TOKEN" >"$VOLN_VP_OUT/note"; touch "$LOCK.held"; sleep 300`)
+		out, tmp := filepath.Join(t.TempDir(), "receipt"), t.TempDir()
+		cmd := command(t, dir, "API_TOKEN=hunter2-hunter2", "TMPDIR="+tmp, "verify", "--output", out)
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
 		}
@@ -84,6 +84,14 @@ func TestSignalDuringAGate(t *testing.T) {
 		_ = cmd.Process.Signal(signal)
 		_ = cmd.Wait()
 		wantNoGateProcess(t, lock)
+
+		waitUntil(t, "the gates' own directory is gone", func() bool {
+			left, err := os.ReadDir(tmp)
+			return err == nil && len(left) == 0
+		})
+		if note, _ := os.ReadFile(filepath.Join(out, "gates/second/out/note")); string(note) != map[syscall.Signal]string{syscall.SIGINT: "***\n"}[signal] {
+			t.Errorf("after %v the receipt holds %q", signal, note)
+		}
 
 		r := readReceipt(t, out)
 		if r.Outcome != result.Fail || r.Gates[0].Outcome != result.Pass || r.Gates[1].Outcome == result.Pass || r.Gates[2].Outcome != result.NotRun {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -24,7 +25,7 @@ is established, qualified, failed or not run; a failed one, or a receipt for oth
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			root, err := projectRoot()
-			if err != nil {
+			if err = cmp.Or(refuseEmpty(cmd, "receipt"), err); err != nil {
 				return err
 			}
 			survey, err := verify.Inventory(cmd.Context(), root, receiptDir)

@@ -45,8 +45,8 @@ covers the default selection or the one that --profile names.`,
 			if demands.Key, err = loadKey(cmd, key, false); err != nil {
 				return err
 			}
-			if cmd.Flags().Changed("source") && demands.Source == "" {
-				return result.Errorf(result.BadInput, "--source is empty; name the project's root")
+			if err := refuseEmpty(cmd, "source"); err != nil {
+				return err
 			}
 			finding, err := receipt.Check(cmd.Context(), args[0], demands)
 			if err != nil {

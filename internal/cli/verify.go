@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 
@@ -60,6 +61,14 @@ func loadManifest() (*manifest.Manifest, error) {
 	return verify.Load(root)
 }
 
+// refuseEmpty keeps an unset variable in a script from turning a directory's flag off.
+func refuseEmpty(cmd *cobra.Command, name string) error {
+	if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
+		return result.Errorf(result.BadInput, "--%s is empty; name a directory, or leave the flag out", name)
+	}
+	return nil
+}
+
 // loadKey reads the file of a --key flag. It returns nil only if the flag is absent: an
 // empty value, as from an unset variable, must not turn signing or its check off.
 func loadKey(cmd *cobra.Command, path string, forSigning bool) (*receipt.Key, error) {
@@ -71,7 +80,7 @@ func loadKey(cmd *cobra.Command, path string, forSigning bool) (*receipt.Key, er
 
 func (a *app) verify(cmd *cobra.Command, names []string, flags verifyFlags) error {
 	m, err := loadManifest()
-	if err != nil {
+	if err = cmp.Or(refuseEmpty(cmd, "output"), err); err != nil {
 		return err
 	}
 	if flags.setup {

@@ -2,9 +2,12 @@ package evidence
 
 import (
 	"bytes"
+	"encoding/json"
+	"html"
 	"io"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -56,15 +59,43 @@ func NewMasker(environ []string, further ...string) *Masker {
 	m := &Masker{}
 	for _, value := range values {
 		if value = strings.TrimSpace(value); len(value) >= shortestSecret {
-			m.secrets = append(m.secrets, []byte(value))
+			for _, spelling := range spellings(value) {
+				m.secrets = append(m.secrets, []byte(spelling))
+			}
 		}
 	}
 	slices.SortFunc(m.secrets, func(a, b []byte) int { return len(b) - len(a) })
 	return m
 }
 
+// spellings returns a value as it is, and as test runners and our own messages
+// write it: escaped for JSON, for XML and for Go's quotes.
+func spellings(value string) []string {
+	inJSON, _ := json.Marshal(value) // A string always encodes.
+	quoted := strconv.Quote(value)
+	inText := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(value)
+	inAttribute := strings.ReplaceAll(inText, `"`, "&quot;")
+	all := []string{
+		value, string(inJSON[1 : len(inJSON)-1]), quoted[1 : len(quoted)-1],
+		inText, inAttribute, strings.ReplaceAll(inAttribute, "'", "&apos;"), html.EscapeString(value),
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
 // String returns text with its secrets hidden.
 func (m *Masker) String(text string) string { return string(m.mask([]byte(text))) }
+
+// Empty reports whether there is no secret to hide.
+func (m *Masker) Empty() bool { return len(m.secrets) == 0 }
+
+// CutEnd hides the start of a secret at the end of a text that was cut short.
+func (m *Masker) CutEnd(text string) string {
+	if end := m.safeEnd([]byte(text)); len(text)-end >= shortestSecret {
+		return text[:end] + Masked
+	}
+	return text
+}
 
 // Strings returns a copy of texts with their secrets hidden.
 func (m *Masker) Strings(texts []string) []string {

@@ -46,7 +46,7 @@ func startGuard(mayStartDaemons bool) (*guard, error) {
 	defer input.Close()
 	g := &guard{life: life, mark: "VOLN_VP_GROUP_" + rand.Text() + "=1"}
 	g.cmd = exec.Command("/bin/sh", "-c", guardScript, "voln-vp-guard", g.mark, cleanSearches)
-	g.cmd.Env = []string{"LC_ALL=C", "PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	g.cmd.Env = helperEnv()
 	g.cmd.Stdin = input
 	g.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := g.cmd.Start(); err != nil {
@@ -55,6 +55,9 @@ func startGuard(mayStartDaemons bool) (*guard, error) {
 	}
 	return g, nil
 }
+
+// helperEnv is the environment of our own scripts. It has no guard's mark.
+func helperEnv() []string { return []string{"LC_ALL=C", "PATH=/usr/bin:/bin:" + os.Getenv("PATH")} }
 
 func (g *guard) group() int { return g.cmd.Process.Pid }
 

@@ -3,11 +3,15 @@ package verify
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/voln-vp/voln-vp/internal/proc"
 	"github.com/voln-vp/voln-vp/internal/result"
 	"github.com/voln-vp/voln-vp/internal/verify/gate"
 	"github.com/voln-vp/voln-vp/internal/verify/receipt"
@@ -23,6 +27,12 @@ func (r *runner) runGates(ctx context.Context, blocked map[string]string) {
 		parallel = min(parallel, jobs, len(r.receipt.Gates))
 		r.shared.Jobs = jobs / parallel
 	}
+	remove, err := r.makeWork()
+	if err != nil {
+		r.fail(err)
+		return
+	}
+	defer remove()
 	var waiting []string
 	for i := range r.receipt.Gates {
 		waiting = append(waiting, r.receipt.Gates[i].Name)
@@ -64,6 +74,23 @@ func (r *runner) runGates(ctx context.Context, blocked map[string]string) {
 	}
 }
 
+// makeWork chooses where gates write. With a secret about, that is not the
+// receipt, which may be published even if the run is killed.
+func (r *runner) makeWork() (remove func(), err error) {
+	if r.shared.Masker.Empty() {
+		r.shared.Work = r.shared.Receipt
+		return func() {}, nil
+	}
+	dir, remove, err := proc.TempDir("voln-vp-gates-")
+	if err != nil {
+		return nil, fmt.Errorf("make the gates' directory in TMPDIR: %w", err)
+	}
+	if r.shared.Work, err = filepath.Abs(dir); err != nil {
+		remove()
+	}
+	return remove, err
+}
+
 func unmetNeed(record *result.Gate, finished map[string]gate.Finished) string {
 	for _, name := range record.Needs {
 		if needed := finished[name].Record; needed.Outcome == result.Fail {
@@ -100,13 +127,14 @@ func (r *runner) runGate(ctx context.Context, record result.Gate, needed []gate.
 	s, err := r.shared.Open(&record, keys, sh, echo)
 	if err == nil {
 		s.Needed = needed
-		err = cmp.Or(s.Explain(kind.Run(ctx, s)), context.Cause(ctx), s.CaseFailure())
+		err = cmp.Or(kind.Run(ctx, s), context.Cause(ctx), s.CaseFailure())
 		// What a failed gate left is evidence too.
-		err = cmp.Or(err, s.KeepAll(keys.Artifacts), s.Close())
+		err = cmp.Or(err, s.KeepAll(keys.Artifacts), s.Publish())
 	}
 	record.Seconds, record.Outcome = time.Since(started).Seconds(), result.Pass
 	if err != nil {
 		record.Outcome, record.Cause, record.Reason = result.Fail, result.CauseOf(err), err.Error()
+		record.Reason = strings.ReplaceAll(record.Reason, r.shared.Work, r.shared.Receipt) // Only the receipt will still be there.
 	}
 	return record
 }

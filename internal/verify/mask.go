@@ -5,6 +5,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/voln-vp/voln-vp/internal/evidence"
 	"github.com/voln-vp/voln-vp/internal/result"
@@ -62,11 +63,14 @@ func maskValue(masker *evidence.Masker, v reflect.Value) {
 	switch v.Kind() {
 	case reflect.String:
 		if v.Type() == reflect.TypeFor[string]() { // Named types are our own words.
-			v.SetString(masker.String(v.String()))
+			v.SetString(maskText(masker, v.String()))
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
-			if field := v.Type().Field(i); field.IsExported() && !isStructural(v.Type(), field.Name) {
+			if field := v.Type().Field(i); v.Type() == reflect.TypeFor[result.Claim]() && field.Name == "Evidence" {
+				names, _ := reflect.TypeAssert[[]string](v.Field(i))
+				v.Field(i).Set(reflect.ValueOf(maskCases(masker, names)))
+			} else if field.IsExported() && !isStructural(v.Type(), field.Name) {
 				maskValue(masker, v.Field(i))
 			}
 		}
@@ -94,4 +98,25 @@ func maskValue(masker *evidence.Masker, v reflect.Value) {
 		}
 		v.Set(masked)
 	}
+}
+
+// maskCases masks the CASE of each GATE:CASE as the case itself is masked, so that a claim still finds it.
+func maskCases(masker *evidence.Masker, names []string) []string {
+	names = slices.Clone(names)
+	for i, name := range names {
+		if gate, testCase, ok := strings.Cut(name, ":"); ok {
+			names[i] = gate + ":" + maskText(masker, testCase)
+		}
+	}
+	return names
+}
+
+// maskText also hides the start of a secret in a text that was cut short there, as judges cut long messages.
+func maskText(masker *evidence.Masker, text string) string {
+	const ellipsis = "..."
+	parts := strings.Split(masker.String(text), ellipsis)
+	for i := range len(parts) - 1 {
+		parts[i] = masker.CutEnd(parts[i])
+	}
+	return strings.Join(parts, ellipsis)
 }

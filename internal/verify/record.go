@@ -27,8 +27,8 @@ func scope(m *manifest.Manifest, locks []result.HashedFile) source.Scope {
 	for _, name := range m.Order {
 		keys := m.Gates[name].Keys()
 		sh := m.Shell(keys.Dir, keys.Setting)
-		for _, pattern := range keys.Artifacts {
-			if !strings.HasPrefix(pattern, "${") && !path.IsAbs(pattern) {
+		for _, pattern := range slices.Concat(keys.Artifacts, m.Gates[name].Outputs()) {
+			if pattern != "" && !strings.HasPrefix(pattern, "${") && !path.IsAbs(pattern) {
 				s.Exclude(path.Join(source.Literal(sh.Relative(sh.Dir)), pattern))
 			}
 		}
@@ -73,9 +73,9 @@ func (r *runner) checkDrift(ctx context.Context) {
 		return
 	}
 	r.receipt.Source.Drift = drift
-	advice := ""
+	advice := "; leave the source alone while it runs, and have no gate format it or generate into it"
 	if slices.ContainsFunc(drift, func(c result.FileChange) bool { return c.Change == result.Added }) {
-		advice = "; list what is build output in .gitignore, or under ignore in [source]"
+		advice = "; list what is build output in .gitignore, or under ignore in [source], and make what is source (such as a lock file) before the run"
 	}
 	r.fail(result.Errorf(result.NotVerified, "source drift: files changed during the run: %s%s", source.Describe(drift), advice))
 }

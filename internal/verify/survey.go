@@ -45,7 +45,6 @@ func Inventory(ctx context.Context, root, receiptDir string) (*Survey, error) {
 	}
 	if sealed != nil {
 		survey.RunID = sealed.RunID
-		receipt.JudgeClaims(survey.Areas, &sealed.Receipt)
 		survey.Problems = slices.Concat(survey.Problems, receipt.FailedClaims(survey.Areas))
 	}
 	if len(survey.Problems) > 0 {
@@ -72,8 +71,19 @@ func (s *Survey) take(ctx context.Context, root string, sealed *receipt.Sealed) 
 		return nil
 	}
 	changes, err := sealed.CompareSource(ctx, root)
+	if err != nil {
+		return err
+	}
+	receipt.JudgeClaims(s.Areas, &sealed.Receipt)
 	if len(changes) > 0 {
 		s.Problems = append(s.Problems, "the states are those of other source than this: "+source.Describe(changes))
+		return nil
 	}
-	return err
+	// These are the receipt's own claims, which it judged before the names of their cases were masked.
+	for i, area := range sealed.Areas[:min(len(sealed.Areas), len(s.Areas))] {
+		for j, claim := range area.Claims[:min(len(area.Claims), len(s.Areas[i].Claims))] {
+			s.Areas[i].Claims[j].State, s.Areas[i].Claims[j].Reason = claim.State, claim.Reason
+		}
+	}
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/voln-vp/voln-vp/internal/result"
 	"github.com/voln-vp/voln-vp/internal/testenv"
+	"github.com/voln-vp/voln-vp/internal/verify"
 	"github.com/voln-vp/voln-vp/internal/verify/receipt"
 	"github.com/voln-vp/voln-vp/internal/verify/verifytest"
 )
@@ -193,23 +194,99 @@ func TestDriftFailsTheReceiptAndItsClaims(t *testing.T) {
 }
 
 func TestAGateThatDamagesTheReceiptFailsIt(t *testing.T) {
-	want(t, verifytest.Run(t, project(t, script("a", `rm "$VOLN_VP_OUT/../../../source.tar"`))), 1, "a=pass", "the receipt's own files")
+	r, _ := runInProject(t, project(t, script("a", "rm .voln-vp/*/source.tar")), "")
+	want(t, r, 1, "a=pass", "the receipt's own files")
+}
+
+// runInProject leaves the receipt in output, from the project root, or else in the default place.
+func runInProject(t *testing.T, dir, output string) (*result.Receipt, string) {
+	t.Helper()
+	m, err := verify.Load(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if output != "" {
+		output = filepath.Join(dir, output)
+	}
+	r, kept, err := verify.Run(t.Context(), m, verify.Options{Output: output})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r, kept
+}
+
+func TestPatternsDoNotReachIntoReceipts(t *testing.T) {
+	dir := project(t, script("a", `test -e scratch/idle || echo built >scratch/build.log`, `artifacts = ["**/*.log"]`))
+	for _, output := range []string{"", "kept/first", "kept/second"} {
+		r, _ := runInProject(t, dir, output)
+		if want(t, r, 0, "a=pass"); len(r.Gates[0].Artifacts) != 1 {
+			t.Errorf("%+v", r.Gates[0].Artifacts)
+		}
+	}
+	r, _ := runInProject(t, project(t, script("a", "true", `artifacts = ["**/*.log"]`)), "")
+	want(t, r, 1, "a=fail", "**/*.log is missing")
+}
+
+func TestReportsAndLitterAreNoDrift(t *testing.T) {
+	dir := project(t, `[gates.a]
+kind = "tests"
+format = "tap"
+report = "results.tap"
+command = ["sh", "-ec", """(echo 1..1; echo ok 1) >results.tap
+	echo edit >>.main.c.swp; mkdir -p __pycache__; touch main.c~ '#main.c#' .DS_Store __pycache__/a.pyc; ln -sf me@host .#main.c"""]`)
+	testenv.Write(t, dir, ".main.c.swp", "")
+	want(t, verifytest.Run(t, dir), 0, "a=pass")
+	want(t, verifytest.Run(t, project(t, script("a", "touch a.swp a.pyc .swift"))), 1, "a=pass", ".swift (added), a.pyc (added), a.swp (added)")
+}
+
+func TestGatesJudgeWhatWasReallyWritten(t *testing.T) {
+	t.Setenv("DB_PASSWORD", "test")
+	t.Setenv("LONG_TOKEN", "s3cret-"+strings.Repeat("x", 2000))
+	const run = `printf 'running 1 te'; sleep 0.02; printf 'st\ntest tests::a ... ok\ntest result: ok. 1 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out\n'`
+	tests := func(name, format, text string, more ...string) string {
+		return strings.Replace(script(name, text, more...), `"command"`, fmt.Sprintf("\"tests\"\nformat = %q", format), 1)
+	}
+	dir := project(t,
+		tests("test", "libtest", run, `require = ["tests::a"]`),
+		tests("report", "junit", `echo '<testsuite><testcase name="a"/></testsuite>' >"$VOLN_VP_OUT/a.xml"`, `report = "${VOLN_VP_OUT}/a.xml"`),
+		script("later", `grep -q testcase "$VOLN_VP_OUT/../../report/out/a.xml"`, `needs = ["report"]`),
+		tests("cut", "tap", `echo 1..1; echo not ok 1 $LONG_TOKEN`),
+		"[[areas.all.claims]]\nid = \"a\"\ntext = \"A holds.\"\nevidence = [\"test:tests::a\"]")
+	if r := verifytest.Run(t, dir, "cut"); strings.Contains(fmt.Sprint(r.Gates), "s3cret") {
+		t.Errorf("the start of a secret is left: %.300s", r.Reason)
+	}
+
+	r, kept := verifytest.RunKept(t, dir, "test", "later")
+	want(t, r, 0, "test=pass report=pass later=pass")
+	for _, name := range []string{r.Gates[0].Commands[0].Stdout, r.Gates[1].Artifacts[0].Kept} {
+		if text := testenv.Read(t, filepath.Join(kept, name)); strings.Contains(text, "test") || !strings.Contains(text, "***") {
+			t.Errorf("%s: %s", name, text)
+		}
+	}
+	finding, err := receipt.Check(t.Context(), kept, receipt.Demands{Profiles: []string{"test"}})
+	if err != nil || finding.Outcome != result.Pass || finding.Receipt.Areas[0].Claims[0].State != result.ClaimEstablished {
+		t.Errorf("%+v, %v", finding, err)
+	}
+	survey, err := verify.Inventory(t.Context(), dir, kept)
+	if err != nil || survey.Areas[0].Claims[0].State != result.ClaimEstablished {
+		t.Errorf("%+v, %v", survey, err)
+	}
 }
 
 func TestSecretsReachNoFile(t *testing.T) {
 	t.Setenv("DEPLOY_TOKEN", "env-s3cret")
 	t.Setenv("PIN_PASSWORD", "e3b0") // Also the start of the hash of an empty file.
+	t.Setenv("ESCAPED_TOKEN", "a&json-s3cret")
 	leak := `. ./.env; all="$DEPLOY_TOKEN $API_KEY $DB_PASSWORD $VAULT_TOKEN $(git remote get-url origin)"
 		echo "$all"; echo "$all" >&2; echo "$all" >"$VOLN_VP_OUT/note"; echo "$all" >build.log; : >empty.log
-		ln build.log "$VOLN_VP_OUT/linked"; printf env-; sleep 0.05; printf s3cret; exit 1`
+		ln build.log "$VOLN_VP_OUT/linked"; ln -s $API_KEY "$VOLN_VP_OUT/link"
+		echo '{"Output":"a\u0026json-s3cret"}' '<failure message="a&amp;json-s3cret"/>'; printf env-; sleep 0.05; printf s3cret; exit 1`
 	dir := project(t, script("a", leak, `artifacts = ["*.log"]`, `env = { API_KEY = "manifest-s3cret" }`, `wrapper = ["scratch/vault"]`), script("b", "true"))
 	testenv.Write(t, dir, ".env", "export DB_PASSWORD='dotenv-s3cret' # local\n")
 	testenv.Write(t, dir, "scratch/vault", "#!/bin/sh\nVAULT_TOKEN=wrapper-s3cret exec \"$@\"\n")
 	testenv.Run(t, dir, "sh", "-c", "git init -q; git remote add origin https://ci:url-s3cret@example.com/a.git")
 	r, kept := verifytest.RunKept(t, dir)
-	if want(t, r, 1, "a=fail b=pass"); !strings.Contains(r.Gates[0].Reason, "was masked in the output") {
-		t.Errorf("the failure does not tell of the masking: %s", r.Gates[0].Reason)
-	}
+	want(t, r, 1, "a=fail b=pass")
 
 	err := filepath.WalkDir(kept, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && strings.Contains(testenv.Read(t, path), "-s3cret") {

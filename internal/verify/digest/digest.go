@@ -6,10 +6,10 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
-	"io"
-	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/voln-vp/voln-vp/internal/evidence"
 )
 
 // Sum is a SHA-256 hash.
@@ -31,14 +31,11 @@ func Of(data []byte) Sum { return sha256.Sum256(data) }
 
 // File hashes a file's contents.
 func File(path string) (Sum, error) {
-	file, err := os.Open(path)
-	if err != nil {
+	h := New()
+	if err := evidence.CopyTo(h, path); err != nil {
 		return Sum{}, err
 	}
-	defer file.Close()
-	h := New()
-	_, err = io.Copy(h, file)
-	return h.Sum(), err
+	return h.Sum(), nil
 }
 
 // Hash is a writer that hashes.

@@ -20,6 +20,9 @@ type Kind interface {
 	// Programs returns the commands that Run will start, or their first words.
 	// They decide which pinned tools are checked before the gate runs.
 	Programs() [][]string
+	// Outputs returns the patterns of the files that the kind's own keys name as
+	// made in the run. Like artifacts, they are no source.
+	Outputs() []string
 	// Run does the work and describes it in the session's Record. The gate
 	// passes if Run returns nil, no case failed and every artifact is fresh.
 	Run(context.Context, *Session) error
@@ -51,6 +54,9 @@ func (c *Common) Keys() *Common { return c }
 
 // Programs implements Kind for a gate that starts no process.
 func (c *Common) Programs() [][]string { return nil }
+
+// Outputs implements Kind for a gate that names no file of its own.
+func (c *Common) Outputs() []string { return nil }
 
 // Project is what a gate may refer to while it is validated.
 type Project struct {

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"os"
 	"path"
@@ -19,7 +18,10 @@ const outVariable = "${VOLN_VP_OUT}"
 
 // Run is what the gates of one run share.
 type Run struct {
-	Receipt  string    // the receipt's directory, absolute
+	Receipt string // the receipt's directory, absolute
+	// Work is where gates write, laid out as the receipt is. It is the receipt
+	// itself only if there is no secret to keep out of that.
+	Work     string
 	Started  time.Time // a file from before this is stale
 	Jobs     int       // how many things one gate may do at once; 0 if the manifest sets no cap
 	Self     string    // the voln-vp program
@@ -49,37 +51,29 @@ type Session struct {
 	Sources []string // as in Run
 	Areas   []result.Area
 
-	run          *Run
-	home         string // holds Out, the logs and the artifacts
-	incremental  bool
-	echo         io.Writer
-	maskedOutput bool
+	run         *Run
+	home        string // in the receipt; holds the logs, the artifacts and what is kept of Out
+	incremental bool
+	echo        io.Writer
+	kept        map[string]int // the index of each of Record's artifacts, by its place in the receipt
 }
 
 // Home returns the directory of a gate's evidence, from the receipt's directory.
 func Home(name string) string { return path.Join("gates", name) }
 
 // Out returns a gate's VOLN_VP_OUT.
-func (r *Run) Out(name string) string { return filepath.Join(r.Receipt, Home(name), "out") }
+func (r *Run) Out(name string) string { return filepath.Join(r.Work, Home(name), "out") }
 
 // Open makes a gate's directory and its session. The output of its commands is also written to echo.
 func (r *Run) Open(record *result.Gate, keys *Common, sh Shell, echo io.Writer) (*Session, error) {
 	s := &Session{
 		Shell: sh, Record: record, Jobs: r.Jobs, Sources: r.Sources, Areas: r.Areas,
 		run: r, home: filepath.Join(r.Receipt, Home(record.Name)), incremental: keys.Incremental, echo: cmp.Or(echo, io.Discard),
+		kept: map[string]int{},
 	}
 	s.Out = r.Out(record.Name)
 	s.Env["VOLN_VP_OUT"] = s.Out
-	return s, os.MkdirAll(s.Out, 0o777)
-}
-
-// Explain adds to a gate's failure what else may have caused it. A kind judges the masked
-// output, which a secret as common as PASSWORD=test can make unreadable.
-func (s *Session) Explain(err error) error {
-	if err == nil || !s.maskedOutput {
-		return err
-	}
-	return fmt.Errorf("%w\nnote: the value of a variable that is named like a secret was masked in the output as %s", err, evidence.Masked)
+	return s, cmp.Or(os.MkdirAll(s.home, 0o777), os.MkdirAll(s.Out, 0o777))
 }
 
 // Self returns the path of the voln-vp program, or nothing if the run was not told it.
@@ -87,7 +81,11 @@ func (s *Session) Self() string { return s.run.Self }
 
 // InReceipt returns the path by which receipt.json names a file in the gate's directory.
 func (s *Session) InReceipt(file string) string {
-	return filepath.ToSlash(strings.TrimPrefix(file, s.run.Receipt+string(filepath.Separator)))
+	name, inWork := below(s.run.Work, file)
+	if !inWork {
+		name, _ = below(s.run.Receipt, file)
+	}
+	return filepath.ToSlash(name)
 }
 
 // Path makes a path of the manifest absolute. It may start with ${VOLN_VP_OUT},

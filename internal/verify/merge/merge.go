@@ -4,7 +4,6 @@ package merge
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -139,11 +138,6 @@ func copyFiles(to, from string, wanted func(name string) bool) error {
 }
 
 func copyFile(to, from string) error {
-	in, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
 	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
 		return err
 	}
@@ -151,8 +145,7 @@ func copyFile(to, from string) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(out, in)
-	return cmp.Or(err, out.Close())
+	return cmp.Or(evidence.CopyTo(out, from), out.Close())
 }
 
 // union appends those of more that all lacks.

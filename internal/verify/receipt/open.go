@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/voln-vp/voln-vp/internal/evidence"
 	"github.com/voln-vp/voln-vp/internal/result"
 	"github.com/voln-vp/voln-vp/internal/textfile"
 	"github.com/voln-vp/voln-vp/internal/verify/digest"
@@ -23,7 +24,7 @@ import (
 )
 
 // largestDocument limits receipt.json, the hashes and the signature, each of which is read whole.
-const largestDocument = 1 << 30
+const largestDocument = 256 << 20
 
 // Sealed is a receipt that was found intact. It need not have passed.
 type Sealed struct {
@@ -46,6 +47,9 @@ func Open(dir string) (*Sealed, error) {
 	}
 	s := &Sealed{Dir: dir}
 	if err := s.load(); err != nil {
+		if inside := evidence.RunDirsIn(dir); len(inside) > 0 && !exists(filepath.Join(dir, result.ReceiptFile)) {
+			err = fmt.Errorf("%w; name one of the directories in it, such as %s", err, inside[len(inside)-1])
+		}
 		return nil, result.Errorf(result.NotVerified, "%s is not an intact receipt: %w", dir, err)
 	}
 	return s, nil

@@ -168,6 +168,9 @@ func (t *Tree) withoutOutput(files []listed) []listed {
 		if !f.untracked {
 			return false
 		}
+		if isLitter(f.path) {
+			return true
+		}
 		for dir := path.Dir(f.path); len(marked) > 0 && dir != "."; dir = path.Dir(dir) {
 			if marked[dir] {
 				return true
@@ -175,6 +178,23 @@ func (t *Tree) withoutOutput(files []listed) []listed {
 		}
 		return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, f.path) })
 	})
+}
+
+// isLitter recognises what editors, desktops, NFS and Python leave beside the source without being asked.
+func isLitter(name string) bool {
+	dir, base := path.Split(name)
+	switch ext := path.Ext(base); {
+	case base == "":
+		return false
+	case base[0] == '.':
+		isVimSwap := len(ext) == len(".swp") && strings.HasPrefix(ext, ".sw")
+		if isVimSwap || ext == ".kate-swp" || base == ".DS_Store" || strings.HasPrefix(base, ".#") || strings.HasPrefix(base, ".nfs0") {
+			return true
+		}
+	case ext == ".pyc":
+		return path.Base(dir) == "__pycache__"
+	}
+	return strings.HasSuffix(base, "~") || base[0] == '#' && strings.HasSuffix(base, "#")
 }
 
 // marksOutput recognises our own evidence, and the tag that Cargo and others put in their caches.

@@ -100,6 +100,9 @@ func (g *Gate) Programs() [][]string {
 	return g.Export
 }
 
+// Outputs implements gate.Kind.
+func (g *Gate) Outputs() []string { return g.Reports }
+
 // Run implements gate.Kind.
 func (g *Gate) Run(ctx context.Context, s *gate.Session) error {
 	if err := g.runCommands(ctx, s); err != nil {

@@ -132,6 +132,9 @@ func (g *Gate) Programs() [][]string {
 	return [][]string{g.Command}
 }
 
+// Outputs implements gate.Kind.
+func (g *Gate) Outputs() []string { return append([]string{g.ELF}, g.Binaries...) }
+
 // Run implements gate.Kind.
 func (g *Gate) Run(ctx context.Context, s *gate.Session) error {
 	if g.Command != nil {

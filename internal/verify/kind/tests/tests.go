@@ -46,6 +46,9 @@ func (g *Gate) Validate(gate.Project) error {
 // Programs implements gate.Kind.
 func (g *Gate) Programs() [][]string { return [][]string{g.Command} }
 
+// Outputs implements gate.Kind.
+func (g *Gate) Outputs() []string { return []string{g.Report} }
+
 // Run implements gate.Kind.
 func (g *Gate) Run(ctx context.Context, s *gate.Session) error {
 	before := g.reportStamps(s)
