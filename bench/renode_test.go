@@ -102,11 +102,13 @@ func BenchmarkRenodeCheckpoint(b *testing.B) {
 	boot := fmt.Sprintf("board virt-pi5\nkernel %q\ndtb %q\ninitrd %q\nappend console=ttyAMA10\ntimeout 5m\nexpect \"shell# \"\n", kernel, tree, initrd)
 	const command = "send \"echo $((6 * 7))\"\nexpect \"42\"\n"
 	testenv.Write(b, dir, "boot.scenario", boot)
-	testenv.Write(b, dir, "forked.scenario", "from boot.scenario\n"+command)
+	for i := range 20 {
+		testenv.Write(b, dir, fmt.Sprintf("forked/%d.scenario", i), "from ../boot.scenario\n"+command)
+	}
 	testenv.Write(b, dir, "whole.scenario", boot+command)
 
 	times := medians(1,
-		func() { volnVP(b, dir, "test", "forked.scenario", "--repeat", "20", "--jobs", "2") },
+		func() { volnVP(b, dir, "test", "forked", "--jobs", "2") },
 		func() { volnVP(b, dir, "test", "whole.scenario", "--repeat", "4", "--jobs", "2") },
 	)
 	faster(b, "20 Linux scenarios from one boot, virt-pi5", "4x", times[0], 5*times[1], "booting for each, two at a time (4 timed, and scaled)")
