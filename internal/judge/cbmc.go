@@ -204,7 +204,7 @@ func (i cbmcItem) check() Check {
 // readJSON reads one array of messages for each run. It decodes an item at a
 // time, since each failure carries its whole trace.
 func (c *cbmc) readJSON(r io.Reader) error {
-	source := &meter{r: r}
+	source := newMeter(r, 0)
 	d := json.NewDecoder(source)
 	message := func() error {
 		var text, kind, status string

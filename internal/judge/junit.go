@@ -8,10 +8,7 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"github.com/voln-vp/voln-vp/internal/result"
-	"github.com/voln-vp/voln-vp/internal/textfile"
 )
 
 // junit reads JUnit XML. Cases are called CLASSNAME.NAME.
@@ -29,16 +26,15 @@ type junitSuite struct {
 	name          string
 	first         int
 	tests, failed int
+	skipped       int
 }
 
 func readJUnit(r io.Reader) (Verdict, error) {
 	var j junit
-	source := &meter{r: textfile.NewReader(r)}
-	decoder := xml.NewDecoder(source)
-	decoder.CharsetReader = junitCharset
+	source := &witness{r: r}
+	document := newXMLReader(source)
 	for !j.full() && j.depth <= maxNesting {
-		source.reset()
-		token, err := decoder.Token()
+		token, err := document.token()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
@@ -50,7 +46,7 @@ func readJUnit(r io.Reader) (Verdict, error) {
 		case xml.EndElement:
 			j.close(token.Name.Local)
 		case xml.CharData:
-			if text := strings.TrimSpace(string(token[:min(len(token), maxText)])); j.inCause && text != "" {
+			if text := strings.TrimSpace(string(token)); j.inCause && text != "" {
 				j.current.Message = extend(j.current.Message, text)
 			}
 		}
@@ -62,16 +58,6 @@ func readJUnit(r io.Reader) (Verdict, error) {
 		return j.verdict("no tests ran: there is no <testsuite> or <testsuites> element"), nil
 	}
 	return j.verdict(""), nil
-}
-
-func junitCharset(label string, r io.Reader) (io.Reader, error) {
-	switch strings.ToLower(label) {
-	case "utf8", "utf-16", "us-ascii": // UTF-16 has a byte order mark, so it is decoded already
-		return r, nil
-	case "iso-8859-1", "windows-1252":
-		return charmap.Windows1252.NewDecoder().Reader(r), nil
-	}
-	return nil, errors.New("write the report as UTF-8")
 }
 
 func (j *junit) open(e xml.StartElement) {
@@ -89,7 +75,7 @@ func (j *junit) open(e xml.StartElement) {
 		j.rooted = true
 		j.suites = append(j.suites, junitSuite{
 			name: clip(attr("name")), first: len(j.cases),
-			tests: number(attr("tests")), failed: number(attr("failures")) + number(attr("errors")),
+			tests: number(attr("tests")), failed: number(attr("failures")) + number(attr("errors")), skipped: number(attr("skipped")),
 		})
 	case name == "testcase":
 		j.closeCase()
@@ -132,7 +118,8 @@ func (j *junit) close(name string) {
 		switch seen := count(j.cases[suite.first:]); {
 		case suite.failed > 0 && seen.Failed == 0:
 			j.fail("<%s name=%q> counts %d failures or errors that no case shows", name, suite.name, suite.failed)
-		case suite.tests > seen.total():
+		case suite.name == "pytest": // It counts subtests, and lists only their parents.
+		case suite.tests > seen.total()+max(0, suite.skipped-seen.Skipped): // Some writers count skipped tests and leave them out.
 			j.fail("<%s name=%q> counts %d tests and holds %d", name, suite.name, suite.tests, seen.total())
 		}
 	}

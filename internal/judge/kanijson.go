@@ -99,7 +99,7 @@ type kaniAttributes struct {
 
 func readKaniJSON(r io.Reader) (run ProofRun, err error) {
 	var export kaniExport
-	source := &meter{r: r}
+	source := newMeter(r, 2*caseOverhead)
 	decoder := json.NewDecoder(source)
 	switch err := decoder.Decode(&export); {
 	case err != nil:
@@ -257,7 +257,7 @@ func ReadKaniList(r io.Reader) ([]string, error) {
 		Standard  map[string][]string `json:"standard-harnesses"`
 		Contracts map[string][]string `json:"contract-harnesses"`
 	}
-	if err := json.NewDecoder(&meter{r: decode(r)}).Decode(&list); err != nil {
+	if err := json.NewDecoder(newMeter(decode(r), 0)).Decode(&list); err != nil {
 		return nil, fmt.Errorf("the list of harnesses is damaged: %w", err)
 	}
 	if list.Version != "0.1" {

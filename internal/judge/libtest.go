@@ -17,6 +17,10 @@ type libtest struct {
 	filtered int
 	listing  bool
 	compiler string // rustc's first error
+	// headed is set if Cargo's headings come before the output of their binaries, as
+	// in one stream. heading is then the latest, until something follows it.
+	headed  bool
+	heading string
 }
 
 // libtestBinary is one "running N tests" that has had no "test result" yet.
@@ -39,6 +43,7 @@ var (
 	libtestDots    = pattern(`^[.iFb]+(?: \d+/\d+)?$`)
 	libtestResult  = pattern(`^test result: (ok|FAILED)\. (\d+) passed; (\d+) failed; (\d+) ignored; (\d+) measured; (\d+) filtered out`)
 	libtestList    = pattern(`^\d+ tests?, \d+ benchmarks?$`)
+	cargoHeading   = pattern(`^(?:Running (?:unittests )?\S.*\.rs \(.*\)|Doc-tests \w+)$`)
 	cargoFailure   = pattern(`^error: (?:could not compile|(?:doc)?test failed|\d+ targets? failed)`)
 )
 
@@ -60,7 +65,14 @@ func (l *libtest) Line(text string) bool {
 }
 
 func (l *libtest) outside(text string) {
+	if !strings.HasPrefix("running", strings.Fields(text)[0]) { // That may be a binary's first line, cut short.
+		l.heading = ""
+	}
 	switch {
+	case cargoHeading().MatchString(text):
+		if l.headed = l.headed || l.binaries == 0; l.headed {
+			l.heading = clip(text)
+		}
 	case strings.HasPrefix(text, "error"):
 		if cargoFailure().MatchString(text) {
 			l.fail("%s", strings.TrimSpace(l.compiler+" "+text))
@@ -81,7 +93,7 @@ func (l *libtest) begin(text string) bool {
 		l.fail("%s", l.cutShort())
 		l.settle(result.Fail, neverFinished)
 	}
-	l.binaries++
+	l.binaries, l.heading = l.binaries+1, ""
 	l.binary = &libtestBinary{announced: number(m[1]), first: len(l.cases), failures: map[string]int{}, subject: -1}
 	return true
 }
@@ -210,6 +222,8 @@ func (l *libtest) Verdict() Verdict {
 		return l.verdict(fmt.Sprintf("no tests ran: all %d were filtered out", l.filtered))
 	case l.binaries == 0:
 		return l.verdict(cmp.Or(strings.TrimSuffix(l.compiler, ";"), `no tests ran: there is no "running N tests" line`))
+	case l.heading != "":
+		return l.verdict(fmt.Sprintf("the run was cut short: nothing follows %q", l.heading))
 	}
 	return l.verdict("")
 }

@@ -130,17 +130,38 @@ func opensWith(r *bufio.Reader, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
-// maxValue bounds what a streaming decoder holds at once: one XML token, or one JSON value.
+// witness remembers a failure to read, which a decoder would report as the document's fault.
+type witness struct {
+	r       io.Reader
+	readErr error
+}
+
+func (w *witness) Read(p []byte) (int, error) {
+	if w.readErr != nil {
+		return 0, w.readErr
+	}
+	n, err := w.r.Read(p)
+	if !errors.Is(err, io.EOF) {
+		w.readErr = err
+	}
+	return n, err
+}
+
+// maxValue bounds the one JSON value that a decoder holds at a time.
 const maxValue = 64 << 20
 
 var errValueTooLarge = fmt.Errorf("one element is larger than the limit of %d MiB", maxValue>>20)
 
-// meter feeds a decoder. It enforces maxValue between calls of reset, and
-// remembers a failure to read, which is not the document's fault.
+// meter feeds a JSON decoder, and enforces maxValue between calls of reset.
 type meter struct {
-	r       io.Reader
-	used    int
-	readErr error
+	witness
+	// perObject is what an object costs beyond its text, where each is kept.
+	perObject int
+	used      int
+}
+
+func newMeter(r io.Reader, perObject int) *meter {
+	return &meter{witness: witness{r: r}, perObject: perObject}
 }
 
 func (m *meter) reset() { m.used = 0 }
@@ -149,9 +170,7 @@ func (m *meter) Read(p []byte) (int, error) {
 	if m.used > maxValue {
 		return 0, errValueTooLarge
 	}
-	n, err := m.r.Read(p)
-	if m.used += n; err != nil && !errors.Is(err, io.EOF) {
-		m.readErr = err
-	}
+	n, err := m.witness.Read(p[:min(len(p), maxLine)])
+	m.used += n + m.perObject*bytes.Count(p[:n], []byte("{"))
 	return n, err
 }

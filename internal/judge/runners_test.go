@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -18,6 +19,7 @@ func libtestResult(status string, passed, failed, ignored int) string {
 var libtestGood = "running 3 tests\ntest pid::a ... ok\ntest pid::b - should panic ... ok\ntest pid::c ... ignored, no board\n\n" + libtestResult("ok", 2, 0, 1)
 
 func TestLibtest(t *testing.T) {
+	const unitHeading = "     Running unittests src/lib.rs (target/debug/deps/pid-1)\n"
 	checkAll(t, "libtest", []example{
 		{"good", libtestGood, passes("2/0/1")},
 		{"an empty binary beside it", "running 0 tests\n" + libtestResult("ok", 0, 0, 0) + libtestGood, passes("2/0/1")},
@@ -36,6 +38,9 @@ func TestLibtest(t *testing.T) {
 		{"terse failure", "running 2 tests\n. 1/2\nb --- FAILED\nfailures:\n" + libtestResult("FAILED", 1, 1, 0), fails("1/1/0", ": b")},
 		{"imitation", "running 1 test\ntest a ... FAILED\nfailures:\n---- a stdout ----\n" + libtestResult("ok", 1, 0, 0), fails("0/1/0", "cut short")},
 		{"a later crate does not build", libtestGood + "error[E0425]: no such value\nerror: could not compile `b`\n", fails("2/0/1", "E0425")},
+		{"cut after a heading", unitHeading + libtestGood + "   Doc-tests pid\n\nrunni", fails("2/0/1", `nothing follows "Doc-tests pid"`)},
+		{"a custom harness speaks", unitHeading + libtestGood + "     Running tests/b.rs (target/b)\nall fine\n", passes("2/0/1")},
+		{"headings saved apart", libtestGood + unitHeading, passes("2/0/1")},
 		{"a custom harness fails", libtestGood + "error: test failed, to rerun pass `--test b`\n", fails("2/0/1", "--test b")},
 	})
 }
@@ -102,11 +107,37 @@ func TestJUnit(t *testing.T) {
 		{"the suite's own error", suite(`<testcase name="a"/><error message="setup"/>`), fails("1/0/0", "setup")},
 		{"counted failure", strings.Replace(junitGood, `errors="0"`, `errors="1"`, 1), fails("1/0/1", "no case shows")},
 		{"missing case", strings.Replace(junitGood, `tests="2"`, `tests="3"`, 1), fails("1/0/1", "counts 3 tests and holds 2")},
+		{"pytest counts subtests", `<testsuite name="pytest" tests="3"><testcase name="a"/></testsuite>`, passes("1/0/0")},
+		{"skipped and left out", `<testsuite tests="2" skipped="1"><testcase name="a"/></testsuite>`, passes("1/0/0")},
+		{"more than the skipped left out", `<testsuite tests="3" skipped="1"><testcase name="a"/></testsuite>`, fails("1/0/0", "counts 3 tests")},
+		{"raw output", suite("<testcase name='a'><system-out>\x1b[0m<![CDATA[" + strings.Repeat("<failure/>]]", 1000) + "]]></system-out></testcase>"), passes("1/0/0")},
+		{"cause in text", suite("<testcase name='a'><failure>1 &lt; 2<![CDATA[&lt;]]></failure></testcase>"), fails("0/1/0", "a (1 < 2 &lt;)")},
+		{"cut inside output", "<testsuite>\n<testcase name='a'/>\n<![CDATA[x]]", fails("1/0/0", "unexpected EOF")},
 		{"too deep", strings.Repeat("<a>", 1000), fails("0/0/0", "limit")},
 		{"entity", `<!DOCTYPE t [<!ENTITY e SYSTEM "other.xml">]>` + suite(`<testcase name="&e;"/>`), fails("0/0/0", "damaged")},
 	})
+	fails("0/0/0", "on line 3").check(t, "junit", "<testsuite>\n<![CDATA[\n]]></wrong>", judge.Policy{})
 	latin1 := `<?xml version="1.0" encoding="ISO-8859-1"?>` + suite("<testcase name=\"caf\xe9\"/>")
 	passes("1/0/0").check(t, "junit", latin1, judge.Policy{Require: []string{"café"}})
+}
+
+func TestLargeValuesAreNotHeld(t *testing.T) {
+	for _, tt := range []struct{ format, start, filler, end, reason string }{
+		{"junit", "<testsuite><testcase name='a'/><system-out>", "output ", "</system-out></testsuite>", "1 passed"},
+		{"junit", "", "no XML ", "", "no <testsuite>"},
+		{"junit", "<testsuite name='", "x", "'/>", "limit of 4 MiB"},
+		{"kani", `{"harnesses":[`, "{},", "{}]}", "limit of 64 MiB"},
+	} {
+		text := tt.start + strings.Repeat(tt.filler, 5<<20/len(tt.filler)) + tt.end
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		v, err := judge.Read(tt.format, strings.NewReader(text), judge.Policy{})
+		runtime.ReadMemStats(&after)
+		held := after.TotalAlloc - before.TotalAlloc
+		if err != nil || !strings.Contains(v.Reason, tt.reason) || !strings.Contains(tt.reason, "limit") && held > 4<<20 {
+			t.Errorf("%s%s...: %s, %v, after allocating %d bytes", tt.start, tt.filler, v.Reason, err, held)
+		}
+	}
 }
 
 func TestRequire(t *testing.T) {

@@ -73,10 +73,7 @@ func (r *runner) checkDrift(ctx context.Context) {
 		return
 	}
 	r.receipt.Source.Drift = drift
-	advice := "; leave the source alone while it runs, and have no gate format it or generate into it"
-	if slices.ContainsFunc(drift, func(c result.FileChange) bool { return c.Change == result.Added }) {
-		advice = "; list what is build output in .gitignore, or under ignore in [source], and make what is source (such as a lock file) before the run"
-	}
+	const advice = "; write source before the run, and list output in .gitignore or under ignore in [source]"
 	r.fail(result.Errorf(result.NotVerified, "source drift: files changed during the run: %s%s", source.Describe(drift), advice))
 }
 
