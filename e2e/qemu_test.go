@@ -51,6 +51,17 @@ func TestSavedStatesAreStreamed(t *testing.T) {
 	volnVP(t, dir, path, "test", "boot.scenario", "press.scenario").want(0, "restored from boot")
 }
 
+// QEMU does not save this board's UART.
+func TestASharedBootIsReplayedWhereQEMUWouldLoseState(t *testing.T) {
+	t.Parallel()
+	testenv.Tool(t, "qemu-system-arm")
+	dir := t.TempDir()
+	testenv.Run(t, "testdata/coverage/guest", "make", "OUT="+dir, filepath.Join(dir, "keys-thumb.elf"))
+	testenv.Write(t, dir, "boot.scenario", "board stm32f405\nkernel keys-thumb.elf\nexpect \"ready\"\n")
+	testenv.Write(t, dir, "key.scenario", "from boot.scenario\nwrite \"a\"\nexpect \"first\" within 5s\n")
+	volnVP(t, dir, "test").want(0, "2 passed")
+}
+
 func TestAShortTimeoutDoesNotFailASharedBoot(t *testing.T) {
 	t.Parallel()
 	dir := helloProject(t)

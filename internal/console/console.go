@@ -41,6 +41,9 @@ func (c *Console) Typed(keys string) {
 	}
 }
 
+// HasEcho reports whether any output was taken for an echo, or is held as the start of one.
+func (c *Console) HasEcho() bool { return c.Echo.Typed.guestEchoes() || c.Echo.Matched > 0 }
+
 // Flush adds what was held back and was no echo after all. Lines that are still
 // to be echoed stay so, since typed input can outlast a reset.
 func (c *Console) Flush() {

@@ -70,6 +70,7 @@ func TestEcho(t *testing.T) {
 		"its start lost":          {[]string{"md", "echo marker"}, "md\n00\n> cho marker\r\nunknown\n", "\n00\n> \nunknown\n"},
 		"cut by the prompt":       {[]string{"z", "echo marker more"}, "z\necho marker sh# echo marker more\nmarker more\n", "\nsh# \nmarker more\n"},
 		"cut by other output":     {[]string{"z", "echo marker; echo more"}, "z\necho marker;17\n echo more\n18\n", "\n17\n \n18\n"},
+		"answered on its line":    {[]string{"go"}, "\n> go: done\n", "\n> : done\n"},
 		"only mentioned":          {[]string{"1"}, "option 1 is 100\n", "option 1 is 100\n"},
 		"answered in like words":  {[]string{"set the speed 5"}, "set the speed to 5\n", "set the speed to 5\n"},
 		"half an echo":            {[]string{"echo hi there"}, "echo hi", ""},

@@ -26,7 +26,7 @@ type echoFilter struct {
 	Line          typedLine // the line being matched
 	From, Matched int       // the part of it that has come
 	Held          []byte
-	First         bool // no other output came between the typing and this echo
+	InPlace       bool // it began straight after the typing, or where a line of input does
 	BehindPrompt  bool
 	Editing       bool // the cursor went back within this echo, so anything may be a redraw
 	Aside         bool // a log message interrupted the echo, and passes up to its line feed
@@ -108,8 +108,8 @@ func (f *echoFilter) take(dst []byte, c byte) []byte {
 	case isBlank(c) && f.Matched > 0:
 		return f.hold(dst, c)
 	case !isBlank(c) && f.continues(c):
-		// Later output that only mentions the line, such as "option 1 chosen", goes on after it.
-		if f.isWhole() && (f.First || !f.Line.Entered) {
+		// Elsewhere an echo ends the line, unlike a mention such as "option 1 chosen".
+		if f.isWhole() && (f.InPlace || !f.Line.Entered) && slices.Contains(f.Typed.Pending, f.Line) {
 			return f.finish(dst)
 		}
 		return f.hold(dst, c)
@@ -138,7 +138,8 @@ func (f *echoFilter) continues(c byte) bool {
 		if isWordByte(f.Previous) && len(f.Segment) > 0 && !atKnownPrompt {
 			return false
 		}
-		f.From, f.First, f.BehindPrompt = 0, f.Previous == 0, f.endsInPrompt()
+		f.From, f.BehindPrompt = 0, f.endsInPrompt()
+		f.InPlace = f.Previous == 0 || len(f.Segment) == 0 || f.BehindPrompt
 	}
 	drawn := f.Line.Text[f.From:f.Matched] + string([]byte{c})
 	pick := func(anywhere bool, lines ...typedLine) bool {

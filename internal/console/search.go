@@ -190,6 +190,12 @@ func (s *Search) mark(groups []Offset, slot uint32) []Offset {
 	return groups
 }
 
+// Settles reports whether a match can be taken as it is. An open one can once its
+// line has ended, or /(?s)a.*b/ would wait for as long as the guest keeps printing.
+func (c *Console) Settles(m Match) bool {
+	return !m.Open || bytes.IndexByte(c.From(m.End), '\n') >= 0
+}
+
 // Captures adds the text of a match's named groups to captures.
 func (s *Search) Captures(c *Console, m Match, captures map[string]string) {
 	for _, name := range s.pattern.Names() {

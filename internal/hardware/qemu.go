@@ -24,6 +24,9 @@ type QEMU struct {
 	// UEFI lists where hosts keep UEFI firmware. The first that exists boots a
 	// disk or ISO that comes with no kernel and no firmware.
 	UEFI []UEFI `toml:"uefi"`
+	// SavesState says that QEMU saves all of this machine's state. For many
+	// machines it silently leaves some out, such as a UART's or a timer's.
+	SavesState bool `toml:"saves_state"`
 	// Args are further arguments for QEMU.
 	Args []string `toml:"args"`
 }

@@ -40,10 +40,7 @@ func (e expectText) run(r *runner, record *result.Step) error {
 		err = r.withLastOutput(e.port, e.within.missed(r))
 	}
 	if err != nil {
-		if _, isLate := search.Find(text); !isLate && e.port == theConsole {
-			return r.withNearMiss(compiled, err)
-		}
-		return err
+		return r.withEchoHint(e.port, compiled, err)
 	}
 	search.Captures(text, m, r.Captures)
 	// A pattern that starts with a line feed matches on the line after it.
@@ -55,17 +52,19 @@ func (e expectText) run(r *runner, record *result.Step) error {
 	return nil
 }
 
-// withNearMiss says why text that the user will see in the console's end did not count.
-func (r *runner) withNearMiss(p *console.Pattern, failure error) error {
-	if cause := result.CauseOf(failure); cause != result.Missed && cause != result.Watchdog && cause != result.UnexpectedExit {
-		return failure
+// withEchoHint says why text that the user will see at the console's end did not count.
+func (r *runner) withEchoHint(p port, wanted *console.Pattern, failure error) error {
+	has := func(text *console.Console) bool {
+		_, found := wanted.NewSearch(text.Base).Find(text)
+		return found
 	}
 	var shown console.Console
-	shown.Add([]byte(strings.Join(r.log.tail(), "\n")))
-	if _, found := p.NewSearch(0).Find(&shown); !found {
+	lines := r.log.tail()
+	shown.Add([]byte(strings.Join(lines[max(0, len(lines)-tailLines):], "\n")))
+	if p != theConsole || !r.Console.HasEcho() || !has(&shown) || has(&r.Console) {
 		return failure
 	}
-	return fmt.Errorf("%w\nthe console has it only before this step's turn or as the echo of sent text; a guest that does not echo needs `echo off`", failure)
+	return fmt.Errorf("%w\nit is only in what was taken for the echo of sent text; if this guest does not echo, write `echo off`", failure)
 }
 
 // find runs the guest until search has a match that was printed by until, and
@@ -88,7 +87,7 @@ func (r *runner) find(p port, search *console.Search, until time.Duration) (m co
 		if _, err := r.await(until, look); err != nil || !found {
 			return m, false, err
 		}
-		if !m.Open {
+		if text.Settles(m) {
 			return m, true, nil
 		}
 		if grew, err := r.awaitMoreText(text); err != nil || !grew {
@@ -201,7 +200,7 @@ func (b *ban) start() error {
 func (b *ban) look(r *runner, ended bool) error {
 	text, _ := r.reading(b.Port)
 	m, found := b.search.Find(text)
-	if !found || m.Open && !ended {
+	if !found || !text.Settles(m) && !ended {
 		return r.garbled(b.Port)
 	}
 	return result.Errorf(result.Forbidden, "the guest printed what %v forbids, on line %d of %v: %s",

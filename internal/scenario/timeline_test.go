@@ -106,13 +106,14 @@ func TestTimelines(t *testing.T) {
 		"deadlines start at the step": {events{says(8, "a"), says(16, "b")}, `expect "a"; expect "b" within 10ms`, ""},
 		"text outlasts a wait":        {events{says(1, "a")}, `wait 1s; expect "a" within 0`, ""},
 
-		"a number in two reads":    {events{says(1, "n=1"), says(9, "2 ")}, `expect /n=(?P<n>\d+)/; check ${n} == 12`, ""},
-		"a number before silence":  {events{says(1, "n=1")}, `expect /n=(?P<n>\d+)/ within 5ms; check ${n} == 1`, ""},
-		"a line that goes on":      {events{says(1, "n=1"), says(9, "2\n")}, `expect /n=1$/ within 1s`, result.Missed},
-		"a number finished late":   {events{says(1, "n=1"), says(9, "2 ")}, `expect /n=\d+/ within 5ms`, result.Missed},
-		"a variable is plain text": {events{says(1, "abc")}, `expect /${DOTTED}/ within 1s`, result.Missed},
-		"a capture in a pattern":   {events{says(1, "id=a+b again a+b")}, `expect /id=(?P<id>\S+) /; expect /again ${id}/`, ""},
-		"an empty capture":         {events{says(1, "id= x")}, `expect /id=(?P<id>\S*) /; expect "${id}"`, result.CheckFailed},
+		"a number in two reads":      {events{says(1, "n=1"), says(9, "2 ")}, `expect /n=(?P<n>\d+)/; check ${n} == 12`, ""},
+		"a number before silence":    {events{says(1, "n=1")}, `expect /n=(?P<n>\d+)/ within 5ms; check ${n} == 1`, ""},
+		"a line that goes on":        {events{says(1, "n=1"), says(9, "2\n")}, `expect /n=1$/ within 1s`, result.Missed},
+		"a number finished late":     {events{says(1, "n=1"), says(9, "2 ")}, `expect /n=\d+/ within 5ms`, result.Missed},
+		"a pattern that spans lines": {events{says(1, "a\nb\n"), says(50, "x\n"), says(90, "x\n"), does(95, machine.Reset, 0)}, `settle 0; expect /(?s)a.*b/`, ""},
+		"a variable is plain text":   {events{says(1, "abc")}, `expect /${DOTTED}/ within 1s`, result.Missed},
+		"a capture in a pattern":     {events{says(1, "id=a+b again a+b")}, `expect /id=(?P<id>\S+) /; expect /again ${id}/`, ""},
+		"an empty capture":           {events{says(1, "id= x")}, `expect /id=(?P<id>\S*) /; expect "${id}"`, result.CheckFailed},
 
 		"forbidden later":           {events{says(1, "a"), says(50, "bad")}, `forbid "bad"; expect "a"`, result.Forbidden},
 		"forbidden already":         {events{says(1, "a bad b")}, `expect "a"; wait 5ms; forbid "bad"; expect "b"`, result.Forbidden},
@@ -186,7 +187,7 @@ func TestAnInexactCountMustHoldAtBothBounds(t *testing.T) {
 }
 
 func TestAMissSaysWhyVisibleTextDidNotCount(t *testing.T) {
-	for guest, isExplained := range map[string]bool{"status: ok\n": true, "what?\n": false} {
+	for guest, isExplained := range map[string]bool{"status: ok\n": true, "what?\n": false, "status\nwhat?\n": false} {
 		m := &timeline{events: []machine.Event{says(1, guest)}, readSize: 100}
 		if _, err := m.play(t, "send \"status\"\nexpect \"status: ok\" within 1s"); strings.Contains(err.Error(), "`echo off`") != isExplained {
 			t.Errorf("after %q: %v", guest, err)

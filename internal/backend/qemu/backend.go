@@ -48,14 +48,14 @@ func (*Backend) Plan(spec machine.Spec) (machine.Plan, error) {
 	if err != nil {
 		return machine.Plan{}, err
 	}
-	plan := machine.Plan{Arch: string(hw.Arch), Abilities: machine.ReadsMemory | machine.SavesState, Clock: hostClockName}
+	plan := machine.Plan{Arch: string(hw.Arch), Abilities: machine.ReadsMemory, Clock: hostClockName}
 	if spec.Deterministic {
 		plan.Abilities |= machine.CountsInstructions
 		plan.Clock = instructionClockName
 	}
-	// The user's own arguments can add state that we would not save.
-	if len(spec.Args) > 0 {
-		plan.Abilities &^= machine.SavesState
+	// The user's own arguments can add state that we would not save, and QEMU does not save semihosting's handles.
+	if hw.SavesState && len(spec.Args) == 0 && !spec.Semihosting {
+		plan.Abilities |= machine.SavesState
 	}
 	if plan.Implied, err = hostUEFI(hw, spec); err != nil {
 		return machine.Plan{}, err

@@ -9,11 +9,8 @@ import (
 	"github.com/voln-vp/voln-vp/internal/machine"
 )
 
-// The clocks, as the result names them.
-const (
-	hostClockName        = "host time, less the time that the emulator waited for a CPU"
-	instructionClockName = "instructions (8 ns each), and host time while the guest is idle"
-)
+// instructionClockName is how the result names the clock of `deterministic on`.
+const instructionClockName = "instructions (8 ns each), and host time while the guest is idle"
 
 // clockPeriod is how often a clock that costs something to read is read.
 const clockPeriod = 2 * time.Millisecond

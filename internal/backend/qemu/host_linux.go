@@ -8,6 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const hostClockName = "host time, less the time that the emulator waited for a CPU"
+
 // readSchedule reads each thread's schedstat: nanoseconds on a CPU, and waiting for one.
 // A thread that has just ended counts for nothing.
 func readSchedule(pid int) (s schedule) {

@@ -2,6 +2,8 @@
 
 package qemu
 
+const hostClockName = "host time"
+
 // readSchedule knows no account here, so the clock is plain host time.
 func readSchedule(int) schedule { return schedule{} }
 

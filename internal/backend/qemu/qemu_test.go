@@ -46,6 +46,19 @@ func TestQEMUsOwnErrorsAreNotTheGuests(t *testing.T) {
 	}
 }
 
+func TestOnlyWhatQEMUSavesInFullIsSaved(t *testing.T) {
+	virt, err := board.NewCatalog(t.TempDir()).Board("virt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, spec := range []machine.Spec{{}, {Semihosting: true}, {Arch: "riscv64"}, {Args: []string{"-device", "edu"}}} {
+		spec.Board, spec.DryRun = virt, true
+		if plan, err := New().Plan(spec); err != nil || (plan.Abilities&machine.SavesState != 0) != (i == 0) {
+			t.Errorf("spec %d: got abilities %b, %v", i, plan.Abilities, err)
+		}
+	}
+}
+
 func TestBrokenMediaAreRefused(t *testing.T) {
 	dir := t.TempDir()
 	kernel := testenv.Write(t, dir, "files/kernel", "raw")
