@@ -53,11 +53,14 @@ func boardFromManual(t *testing.T, dir, name string) string {
 func TestPi5HandsOverAndServesPSCI(t *testing.T) {
 	testenv.Tool(t, "aarch64-linux-gnu-gcc")
 	dir := boardProject(t, pi5Guests)
-	scenarios := []string{"cores.scenario", "cores-el1.scenario", "coherence.scenario", "high-half.scenario", "el2-irq.scenario"}
-	run := volnVP(t, dir, append([]string{"test", "--strict", "--jobs", "1"}, scenarios...)...).want(0, "non-secure EL2", "non-secure EL1")
-	if passed := strings.Count(run.stdout, "PASS: "); passed < len(scenarios) {
-		t.Errorf("%d scenarios passed:\n%s", passed, run.stdout)
-	}
+	testenv.Run(t, pi5Guests, "make", "OUT="+dir+"/bare", "CPPFLAGS=-DNO_VECTORS", dir+"/bare/el2_irq.elf", dir+"/bare/high_half.elf")
+	testenv.Write(t, dir, "bare/irq.scenario", "board virt-pi5\nkernel el2_irq.elf\nexpect \"interrupt\" within 2ms\n")
+	testenv.Write(t, dir, "bare/mmu.scenario", "board virt-pi5\nkernel high_half.elf\nconfig el=1\nexpect \"level\"\n")
+	volnVP(t, dir, "test", "--strict", "--jobs", "1",
+		"cores.scenario", "cores-el1.scenario", "coherence.scenario", "high-half.scenario", "el2-irq.scenario", "bare",
+	).want(1, "5 passed, 2 failed", "non-secure EL2", "non-secure EL1",
+		"irq.scenario:3: expect \"interrupt\" within 2ms: the CPU stopped: it took an interrupt at PC 0x80", "no vectors in VBAR_EL2",
+		"mmu.scenario:4: after the last step: the CPU stopped: it took an exception", "no vectors in VBAR_EL1")
 }
 
 func TestDebiansUBootReachesItsPromptOnThePi5(t *testing.T) {

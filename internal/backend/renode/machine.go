@@ -238,7 +238,10 @@ func (m *Machine) serve(call link.Message) (answer link.Message, err error) {
 func (m *Machine) unmodelled(access machine.Access) {
 	where, err := m.call(link.Message{Op: link.Locate})
 	m.fail(err)
-	access.PC = where.A
+	// A fetch from nowhere stops the CPU, which is the better account of it.
+	if access.PC = where.A; access.Located && access.Address == access.PC {
+		return
+	}
 	m.emit(machine.Event{Kind: machine.Unmodelled, Access: &access})
 }
 

@@ -35,6 +35,10 @@
 .equ ALREADY_ON,         -4
 .equ STILL_PENDING,      -5
 
+// Where a guest's exceptions go until it sets vectors of its own. There is no memory here,
+// so the core stops. The bridge's ClusterCore knows the address, and says why.
+.equ NO_VECTORS,    0xfffffff800
+
 .equ GICD_CTLR,       0x000
 .equ GICD_IGROUPR,    0x080
 .equ GICD_ISENABLER,  0x100
@@ -72,8 +76,6 @@
 // selected, so it doubles as the reset vector.
 vectors:
     b       cold_start
-    .org    0x200
-    b       halt                    // A guest that faults with no vectors of its own lands here.
     .org    0x400
     b       smc
 
@@ -136,6 +138,9 @@ enter_guest:
     msr     sctlr_el1, x0
     mov     x0, #0x33ff
     msr     cptr_el2, x0
+    mov     x0, #NO_VECTORS
+    msr     vbar_el2, x0
+    msr     vbar_el1, x0
     msr     cntvoff_el2, xzr        // CNTHCTL_EL2 is left alone: Renode has none, and never traps the timers.
     tlbi    alle2
     tlbi    alle1

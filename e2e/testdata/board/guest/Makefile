@@ -14,4 +14,4 @@ $(OUT)/high_half.elf: OFFSET := 0xffffff8000000000
 
 $(OUT)/%.elf: %.c guest.h guest.ld
 	@mkdir -p $(OUT)
-	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--defsym=OFFSET=$(OFFSET) -o $@ $(filter %.S %.c,$^)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -Wl,--defsym=OFFSET=$(OFFSET) -o $@ $(filter %.S %.c,$^)

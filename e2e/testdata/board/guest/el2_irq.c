@@ -26,7 +26,9 @@ void interrupted(void)
 
 void primary(void)
 {
+#ifndef NO_VECTORS
     WRITE_SYSTEM(vbar_el2, vectors);
+#endif
     WRITE_SYSTEM(hcr_el2, READ_SYSTEM(hcr_el2) | HCR_IMO);
     REGISTER(GICD + 0x100) = 1u << TIMER_INTERRUPT;
     REGISTER(GICD) = 1;

@@ -30,8 +30,10 @@ high:
     add     x1, x1, #4096           // An empty table.
     msr     ttbr0_el1, x1
     tlbi    vmalle1
+#ifndef NO_VECTORS
     adr     x2, vectors
     msr     vbar_el1, x2
+#endif
     isb
     ldr     x2, =stack_top
     mov     sp, x2
