@@ -48,7 +48,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"config el":                         "NAME=VALUE",
 		"timeout 0":                         "more than 0",
 		"check 1 = 1":                       "one of: ==, !=",
-		"check instructons > 1":             `did you mean "instructions"?`,
+		"check instruktions > 1":            `did you mean "instructions"?`,
 		"check 1==1":                        "not a number",
 		"check ${n} > 1\nexpect /(?P<n>x)/": ":1: ${n} is neither",
 		"expect /(?P<n>x)/\nwait ${n}":      ":2: a capture cannot stand here",
