@@ -132,6 +132,10 @@ func TestTools(t *testing.T) {
 		want(t, verifytest.Run(t, dir), 3, "a=pass proof=not-run", "tool prover")
 	}
 
+	// A pin also holds for a gate that calls the tool from a script.
+	dir := project(t, pin("compiler", "1.2"), script("listed", "true", `tools = ["compiler"]`), script("scripted", "cd .&&compiler -c"), script("other", "true"))
+	want(t, verifytest.Run(t, dir, "scripted", "other"), 1, "scripted=not-run other=pass")
+
 	// A gate's own environment may select another version than the run's.
 	uses := `tools = ["compiler"]`
 	want(t, verifytest.Run(t, project(t, pin("compiler", "1.2.3"), script("a", "true", uses), script("b", "true", uses, `env = { FAKE_VERSION = "2.0" }`))),

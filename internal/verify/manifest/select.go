@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/voln-vp/voln-vp/internal/result"
 	"github.com/voln-vp/voln-vp/internal/textfile"
@@ -101,23 +102,45 @@ func (m *Manifest) Shard(gates []string, index, count int) ([]string, error) {
 func (m *Manifest) Users(tool string) []string {
 	pin := m.Tools[tool]
 	isTwin := func(other string) bool { return other != tool && slices.Equal(m.Tools[other].Command, pin.Command) }
-	var listing, all []string
+	var listing, scripted, all []string
 	for _, name := range m.Order {
 		g := m.Gates[name]
-		if slices.Contains(g.Keys().Tools, tool) {
+		switch {
+		case slices.Contains(g.Keys().Tools, tool):
 			listing, all = append(listing, name), append(all, name)
-		} else if slices.ContainsFunc(g.Programs(), pin.runsAs) && !slices.ContainsFunc(g.Keys().Tools, isTwin) {
+		case slices.ContainsFunc(g.Keys().Tools, isTwin):
+		case slices.ContainsFunc(g.Programs(), pin.runsAs):
 			all = append(all, name)
+		case slices.ContainsFunc(g.Programs(), pin.runsWithin):
+			scripted = append(scripted, name)
 		}
 	}
 	if len(listing) > 0 && slices.ContainsFunc(slices.Collect(maps.Keys(m.Tools)), isTwin) {
 		return listing
 	}
-	return all
+	if len(all) == 0 {
+		return nil // A mention in a script adds a user, but does not show that there is no other.
+	}
+	return append(all, scripted...)
 }
 
 // ToolNames returns the tools as the file lists them.
 func (m *Manifest) ToolNames() []string { return inFileOrder(m, "tools", m.Tools) }
+
+// runsWithin reports whether the tool is called further on in a command, as
+// in the script of `sh -c`, or behind `env` or `timeout`.
+func (t Tool) runsWithin(args []string) bool {
+	words := strings.FieldsFunc(strings.Join(args, " "), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(";&|()`'\"", r) })
+	if len(words) == 0 || !slices.Contains([]string{"sh", "bash", "dash", "env", "timeout", "nice", "time"}, filepath.Base(words[0])) {
+		return false
+	}
+	for i := range words {
+		if t.runsAs(words[i:]) {
+			return true
+		}
+	}
+	return false
+}
 
 // runsAs reports whether args start with the words by which the tool is
 // called: "cargo kani" for `cargo kani --version`, and "go" for `go version`.

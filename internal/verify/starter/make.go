@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/voln-vp/voln-vp/internal/proc"
 	"github.com/voln-vp/voln-vp/internal/verify/gate"
 	"github.com/voln-vp/voln-vp/internal/verify/source"
 )
@@ -28,7 +29,7 @@ func (p *project) addMake(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("read the Makefile: %w", err)
 	}
-	rules := readRules(string(database))
+	rules := readDatabases(string(database))
 	if compiler := strings.Fields(rules.compiler); len(compiler) == 1 && p.pin(ctx, ".", "cc", compiler[0], "--version") != nil {
 		p.Tools = p.Tools[:len(p.Tools)-1] // Make names a compiler whether the project uses one or not.
 	}
@@ -42,44 +43,91 @@ func (p *project) addMake(ctx context.Context) error {
 	}
 	for _, output := range rules.outputs {
 		// A target that is a directory of the project, such as test, is a verb.
-		info, err := os.Stat(filepath.Join(p.root, output))
-		if pattern := "/" + source.Literal(output); (err != nil || !info.IsDir()) && path.Ext(output) != ".o" && !slices.Contains(p.Ignore, pattern) {
-			p.Ignore = append(p.Ignore, pattern)
+		if info, err := os.Stat(filepath.Join(p.root, output)); (err != nil || !info.IsDir()) && path.Ext(output) != ".o" {
+			p.ignore("/" + source.Literal(output))
 		}
 	}
-	build := p.add(draftGate{Name: "build", Dir: ".", Command: []string{"make", "--always-make"}})
+	for _, output := range rules.innerOutputs {
+		if path.Ext(output) != ".o" && !slices.ContainsFunc(p.sources, func(name string) bool { return strings.Contains("/"+name, "/"+output+"/") }) {
+			p.ignore("**/" + source.Literal(output))
+		}
+	}
+	for _, dir := range rules.directories {
+		p.ignore("/" + source.Literal(dir))
+	}
+	build := p.add(draftGate{Name: "build", Dir: ".", Command: rules.remake()})
 	for _, target := range []string{"test", "check"} {
 		if slices.Contains(rules.targets, target) {
-			p.add(draftGate{Name: target, Dir: ".", Needs: []string{build}, Command: []string{"make", "--always-make", target}})
+			p.add(draftGate{Name: target, Dir: ".", Needs: []string{build}, Command: rules.remake(target)})
 			p.note(`the gate %s trusts make's exit code; as kind = "tests" with a format, it would also fail when no test ran`, target)
 		}
 	}
 	return nil
 }
 
-// makeRules is what a Makefile says it makes.
-type makeRules struct {
-	targets  []string
-	outputs  []string // the files among the targets, and those that recipes name as output
-	compiler string
+func (p *project) ignore(pattern string) {
+	if !slices.Contains(p.Ignore, pattern) {
+		p.Ignore = append(p.Ignore, pattern)
+	}
 }
 
-// readRules reads the database that GNU Make prints, in which a blank line ends each rule.
+// makeRules is what a Makefile says it makes.
+type makeRules struct {
+	targets      []string
+	outputs      []string // the files among the targets, and those that recipes name as output
+	innerOutputs []string // those of the Makefiles that it calls, each from its own directory
+	directories  []string // the targets whose recipe is a mkdir
+	compiler     string
+}
+
+// remake returns the command that builds afresh. The directories are made for
+// it, since a plain mkdir fails when it is run again.
+func (r makeRules) remake(targets ...string) []string {
+	command := []string{"make", "--always-make"}
+	if len(r.directories) == 0 {
+		return append(command, targets...)
+	}
+	for _, dir := range r.directories {
+		command = append(command, "--old-file", dir)
+	}
+	return []string{"sh", "-c", "mkdir -p " + proc.Quote(r.directories) + " && " + proc.Quote(append(command, targets...))}
+}
+
+// readDatabases reads what GNU Make prints of itself and, before that, of each Make that it calls.
+func readDatabases(text string) (rules makeRules) {
+	var inner []string
+	for database := range strings.SplitSeq(text, "\n# Finished Make data base") {
+		if strings.Contains(database, filesHeading) {
+			inner = append(inner, rules.outputs...)
+			rules = readRules(database)
+		}
+	}
+	rules.innerOutputs = inner
+	return rules
+}
+
+const filesHeading = "\n# Files\n"
+
+// readRules reads one database, in which a blank line ends each rule.
 func readRules(database string) (rules makeRules) {
 	if match := regexp.MustCompile(`(?m)^CC :?= ([^$\n]+)$`).FindStringSubmatch(database); match != nil {
 		rules.compiler = match[1]
 	}
-	_, files, _ := strings.Cut(database, "\n# Files\n")
+	_, files, _ := strings.Cut(database, filesHeading)
 	head := regexp.MustCompile(`(?m)^([^#\s.][^\s:%]*):`)
 	written := regexp.MustCompile(`(?m)^\t.*?(?:\s-o\s*|\s>\s*)([\w./-]+)(?:\s|$)`)
+	onlyMkdir := regexp.MustCompile(`recipe to execute.*\n\t@?mkdir (?:-p )?\S+\s*$`)
 	for rule := range strings.SplitSeq(files, "\n\n") {
 		match := head.FindStringSubmatch(rule)
 		if match == nil || strings.Contains(rule, "# Not a target") && !strings.Contains(rule, "recipe to execute") {
 			continue
 		}
 		rules.targets = append(rules.targets, match[1])
-		isVerb := strings.Contains(rule, "#  Phony target") || slices.Contains([]string{"all", "check", "clean", "install", "test"}, match[1])
-		if !isVerb && strings.Contains(rule, "recipe to execute") {
+		switch {
+		case strings.Contains(rule, "#  Phony target") || slices.Contains([]string{"all", "check", "clean", "install", "test"}, match[1]):
+		case onlyMkdir.MatchString(rule) && filepath.IsLocal(match[1]):
+			rules.directories = append(rules.directories, match[1])
+		case strings.Contains(rule, "recipe to execute"):
 			rules.outputs = append(rules.outputs, match[1])
 		}
 		for _, output := range written.FindAllStringSubmatch(rule, -1) {
@@ -88,5 +136,6 @@ func readRules(database string) (rules makeRules) {
 	}
 	rules.outputs = slices.DeleteFunc(rules.outputs, func(name string) bool { return !filepath.IsLocal(name) })
 	slices.Sort(rules.outputs)
+	slices.Sort(rules.directories)
 	return rules
 }

@@ -161,7 +161,7 @@ func Source(s *result.Source) string {
 	}
 	files := count(s.Files, "file")
 	if len(s.Withheld) > 0 {
-		files += fmt.Sprintf(" (%d not copied, for holding credentials)", len(s.Withheld))
+		files += fmt.Sprintf(" (%d not copied, for holding a credential or the value of a secret variable)", len(s.Withheld))
 	}
 	return Printable(fmt.Sprintf("Source: %s, %s, digest %.16s\n", files, where, s.Digest))
 }
