@@ -15,7 +15,7 @@ import (
 // proof may be followed by that of `--cover cover`, which gives the covers, and
 // that of `--cover assertion`, which shows what was reached.
 func ReadCBMC(r io.Reader) (ProofRun, error) {
-	c := cbmc{reached: map[cbmcSite]bool{}}
+	c := cbmc{unreached: map[cbmcSite]int{}}
 	var err error
 	if text := decode(r); opensWith(text, "[{", "[]") {
 		err = c.readJSON(text)
@@ -30,7 +30,8 @@ type cbmc struct {
 	run     ProofRun
 	harness Harness
 	started bool
-	reached map[cbmcSite]bool
+	// unreached has each site that was tested for reach, and how many of its properties are out of it.
+	unreached map[cbmcSite]int
 	// excusedUnwinding counts --cover runs, which must turn unwinding assertions off.
 	excusedUnwinding int
 
@@ -42,7 +43,7 @@ type cbmc struct {
 	open           bool // a run has begun and not ended
 }
 
-// cbmcSite identifies a property across runs, which number them differently.
+// cbmcSite identifies a property across runs, which number them differently. A macro can put several at one site.
 type cbmcSite struct{ description, location string }
 
 var (
@@ -156,7 +157,11 @@ func (c *cbmc) goal(g Check) {
 	if !isCover {
 		if c.run.charge(len(g.Description) + len(g.Location)) {
 			site := cbmcSite{clip(g.Description), clip(g.Location)}
-			c.reached[site] = c.reached[site] || satisfied
+			n := c.unreached[site]
+			if !satisfied {
+				n++
+			}
+			c.unreached[site] = n
 		}
 		return
 	}
@@ -178,12 +183,13 @@ func (c *cbmc) finish() {
 		c.run.fail("no harness ran: there is no CBMC report")
 		return
 	}
-	h.ReachUnknown = len(c.reached) == 0
+	h.ReachUnknown = len(c.unreached) == 0
 	for i := range h.Checks {
 		p := &h.Checks[i]
-		reached, tested := c.reached[cbmcSite{p.Description, p.Location}]
-		if tested && !reached && p.Status == statusSuccess {
-			p.Status = statusUnreachable
+		site := cbmcSite{p.Description, p.Location}
+		n, tested := c.unreached[site]
+		if n > 0 && p.Status == statusSuccess {
+			p.Status, c.unreached[site] = statusUnreachable, n-1
 		}
 		p.mayBeVacuous = !tested && !h.ReachUnknown
 	}

@@ -95,7 +95,8 @@ func (c Check) inconclusive() string {
 
 // generatedAssertion matches the checks that rustc inserts, and assertions
 // whose very point is that they are not reached.
-var generatedAssertion = pattern(`^(?:attempt to |index out of bounds|misaligned pointer|null pointer dereference|` +
+var generatedAssertion = pattern(`^(?:attempt to (?:\w+ with overflow|divide by zero|shift (?:left|right|by) |calculate the remainder|compute )|` +
+	`index out of bounds|misaligned pointer|null pointer dereference|` +
 	`internal error: entered unreachable code|assertion (?:failed: )?(?:\(_Bool\))?(?:0|false|FALSE)$)`)
 
 // handWritten reports whether c is an assertion in the project's own source.

@@ -176,6 +176,8 @@ func TestCBMC(t *testing.T) {
 		{"JSON", cbmcJSON, passes(figures)},
 		{"reached and covered", cbmcGood + cbmcGoal("x is [small]: FAILURE", "SATISFIED") + cbmcGoal("condition 'x == 3'", "SATISFIED"), passes("1/0/0/0 1/1")},
 		{"not reached", cbmcGood + cbmcGoal("x is [small]: FAILURE", "FAILED"), fails("0/0/1/0 0/0", "in main at a b.c:3 is unreachable")},
+		{"one of two at a site is not reached", cbmcGood + cbmcGoal("x is [small]: FAILURE", "SATISFIED") + cbmcGoal("x is [small]: FAILURE", "FAILED"), fails("0/0/1/0 0/0", "is unreachable")},
+		{"worded like rustc's", strings.ReplaceAll(cbmcGood+cbmcGoal("x is [small]: FAILURE", "FAILED"), "x is", "attempt to arm is"), fails("0/0/1/0 0/0", "is unreachable")},
 		{"not covered", cbmcGood + cbmcGoal("condition 'armed != FALSE'", "FAILED"), fails("1/0/0/0 0/1", `cover "armed"`)},
 		{"empty", "", fails("0/0/0", "no CBMC report")},
 		{"no properties", cbmcBanner + "VERIFICATION SUCCESSFUL\n", fails("0/0/0/0 0/0", "nothing was proved")},

@@ -168,3 +168,14 @@ func TestLimitsEndASuite(t *testing.T) {
 		}
 	}
 }
+
+func TestNodeFileWithNoTests(t *testing.T) {
+	run := func(name string) string {
+		return "TAP version 13\nok 1 - " + name + "\n  ---\n  duration_ms: 5.1\n  ...\n1..1\n"
+	}
+	checkAll(t, "tap", []example{
+		{"absolute", run("/my project/a.test.js"), fails("0/0/1", "skipped")},
+		{"relative", run("test/a.mjs"), fails("0/0/1", "skipped")},
+		{"a test about a file", run("test loads index.js"), passes("1/0/0")},
+	})
+}

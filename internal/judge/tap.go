@@ -42,6 +42,7 @@ var (
 	tapVersion   = pattern(`^K?TAP version \d+$`)
 	tapPlan      = pattern(`^1\.\.(\d+)\s*(?:#.*)?$`)
 	tapPoint     = pattern(`^(not )?ok(?:\s+(\d+))?(?:\s+(.*))?$`)
+	nodeTestFile = pattern(`^(?:/.*|\S*test\S*)\.[cm]?[jt]s$`)
 	tapDirective = pattern(`(?:^|\s)#\s*((?i:skip\S*|todo\b|xfail\b)|TIMEOUT\b|ERROR\b)`)
 )
 
@@ -98,6 +99,9 @@ func (t *tap) yamlKey(indent int, body string) {
 	case c.Outcome == result.Pass && key == "type" && value == "'suite'":
 		// Node reports a describe() that holds no test as "ok".
 		c.Outcome, c.Message = result.Skip, "a suite with no tests"
+	case c.Outcome == result.Pass && key == "duration_ms" && len(t.blocks) == 1 && nodeTestFile().MatchString(c.Name):
+		// And so it does a file that ran no test, under the file's name.
+		c.Outcome, c.Message = result.Skip, "a file with no tests"
 	case c.Outcome == result.Fail && (key == "error" || key == "message"):
 		t.yamlText = indent
 		t.explain(t.last, strings.Trim(strings.TrimLeft(value, "|>-+"), `'"`))

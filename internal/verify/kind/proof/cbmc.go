@@ -123,16 +123,22 @@ func findWeakening(preprocessed io.Reader) (found string, err error) {
 		file                  string
 		line                  int
 		assertH, assertsExist bool
+		systemMacro           bool // the text comes from a macro of a system header
 	)
 	err = judge.Lines(preprocessed, func(text string) {
 		line++
 		// Unless NDEBUG is defined, assert.h declares __assert_fail or its like.
 		assertsExist = assertsExist || strings.Contains(text, "__assert")
-		if text = strings.TrimSpace(text); !strings.HasPrefix(text, "#") || found != "" {
+		if text = strings.TrimSpace(text); found == "" && assertH && systemMacro && text == "((void) (0))" {
+			// That is glibc's assert where NDEBUG was defined between two inclusions of assert.h.
+			found = fmt.Sprintf("it defines NDEBUG, so the assertion at %s:%d is gone", file, line)
+		}
+		if !strings.HasPrefix(text, "#") || found != "" {
 			return
 		}
 		if _, err := fmt.Sscanf(text, "# %d %q", &line, &file); err == nil {
 			line-- // The marker numbers the line that follows it.
+			systemMacro = strings.HasSuffix(text, `" 3 4`) && !strings.HasPrefix(file, "/usr/")
 			assertH = assertH || strings.HasSuffix(file, "/usr/include/assert.h")
 		} else if words := strings.Join(strings.Fields(text[1:]), " "); strings.HasPrefix(words, "pragma CPROVER check disable") {
 			found = fmt.Sprintf("it has #%s at %s:%d", words, file, line)

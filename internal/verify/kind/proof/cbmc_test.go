@@ -43,6 +43,7 @@ func TestWithCBMC(t *testing.T) {
 		{name: "weakened by an option", body: loop, keys: `args = ["--partial-loops"]`, cause: "--partial-loops, from args"},
 		{name: "weakened by a macro", body: good, keys: `args = ["-D", "NDEBUG"]`, cause: "-DNDEBUG"},
 		{name: "weakened by a definition", head: "#define NDEBUG", body: good, cause: "defines NDEBUG"},
+		{name: "weakened after a first inclusion", head: "#include <assert.h>\n#define NDEBUG", body: "int a[2]; a[x & 1] = 1; assert(x);", cause: "assertion at my src/a.c:5 is gone"},
 		{name: "weakened by a pragma", head: `_Pragma("CPROVER check disable \"bounds\"")`, body: good, cause: `disable "bounds" at my src/a.c:1`},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
