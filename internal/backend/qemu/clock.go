@@ -116,8 +116,8 @@ func (m *Machine) readInstructionClock(ctx context.Context) error {
 		Count uint64 `json:"icount"`
 	}
 	var snapshot struct {
-		Seconds     time.Duration `json:"vm-clock-sec"`
-		Nanoseconds time.Duration `json:"vm-clock-nsec"`
+		Seconds     int64 `json:"vm-clock-sec"`
+		Nanoseconds int64 `json:"vm-clock-nsec"`
 	}
 	// A running CPU adds to both only now and then, so it must stop.
 	name := arguments{"device": clockDrive, "name": "now"}
@@ -135,7 +135,7 @@ func (m *Machine) readInstructionClock(ctx context.Context) error {
 	if !m.askedForReset && !m.heldAtReset && !m.poweredOff {
 		m.post("cont", nil)
 	}
-	m.virtual.now, m.virtual.count = snapshot.Seconds*time.Second+snapshot.Nanoseconds, replay.Count
+	m.virtual.now, m.virtual.count = time.Duration(snapshot.Seconds)*time.Second+time.Duration(snapshot.Nanoseconds), replay.Count
 	m.virtual.readAt = time.Now()
 	return nil
 }
