@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/voln-vp/voln-vp/internal/coverage"
+	"github.com/voln-vp/voln-vp/internal/markup/markuptest"
 	"github.com/voln-vp/voln-vp/internal/result"
 	"github.com/voln-vp/voln-vp/internal/testenv"
 )
@@ -90,7 +91,7 @@ func cobertura(lines string) string {
 const (
 	tookTrue  = `"expansions":[],"branches":[[2,4,2,9,5,0,0,0,4]]`
 	tookFalse = `"expansions":[],"branches":[[2,4,2,9,0,5,0,0,4]]`
-	target    = "TN:\nSF:a.c\nDA:2,1\nDA:9,0\nend_of_record\nTN:object_code_ab\nSF:a.c\nBRDA:2,4096,0,1\nBRDA:2,4096,1,0\nDA:2,0\nend_of_record\n"
+	target    = "TN:branches_not_measured\nSF:a.c\nDA:2,1\nDA:9,0\nend_of_record\nTN:object_code_ab\nSF:a.c\nBRDA:2,4096,0,1\nBRDA:2,4096,1,0\nDA:2,0\nend_of_record\n"
 )
 
 func TestUnion(t *testing.T) {
@@ -136,6 +137,13 @@ func TestUnion(t *testing.T) {
 			if diff := cmp.Diff(report, unite(t, string(stored))); diff != "" {
 				t.Errorf("our JSON loses something:\n%s", diff)
 			}
+			for _, write := range []func(io.Writer) error{report.WriteLCOV, func(w io.Writer) error { return report.WriteCobertura(w, coverage.Tree{}) }} {
+				for i, f := range unite(t, written(t, write)).Files {
+					if before := report.Files[i]; len(f.Measured) > len(before.Measured) {
+						t.Errorf("%s had %v in full, and read back it has %v", f.Path, before.Measured, f.Measured)
+					}
+				}
+			}
 		})
 	}
 }
@@ -177,8 +185,11 @@ func TestDamagedReports(t *testing.T) {
 		llvm("a.c", `"branches":[[1,2]]`):             "too few fields",
 		"<testsuite/>":                                "not a Cobertura report",
 		"<coverage>\n<packages>":                      "report:2: XML syntax error",
-		cobertura(`<line number="1" hits="1" condition-coverage="(3/2)"/>`): "condition-coverage",
-		"mode: set\na.go:1.1,2.2 1\n":                                       "report:2: expected FILE",
+		cobertura(`<line number="1" hits="1" condition-coverage="(3/2)"/>`):                         "condition-coverage",
+		cobertura(strings.Repeat(`<line number="1" hits="1" condition-coverage="(0/10000)"/>`, 30)): "stand for more",
+		"mode: set\na.go:1.1,4000000.2 1 1\n":                                                       "report:2: its records stand for more",
+		strings.Replace(llvm("a.c", tookTrue), "[3,2,", "[4000000,2,", 1):                           "stand for more",
+		"mode: set\na.go:1.1,2.2 1\n":                                                               "report:2: expected FILE",
 	} {
 		err := new(coverage.Set).Read(coverage.Tree{}, "report", strings.NewReader(report))
 		if result.CauseOf(err) != result.BadInput || !strings.Contains(err.Error(), want) {
@@ -219,12 +230,18 @@ func TestSpellingsOfOneFileUnite(t *testing.T) {
 	}
 }
 
+func TestGoLinesAreThoseWithCode(t *testing.T) {
+	tree := coverage.Tree{Root: t.TempDir()}
+	testenv.Write(t, tree.Root, "a.go", "func f() {\n\t// one\n\n\t/* two\n\tthree */\n\tif x {\n\t\tg(\n\t\t\t1,\n\t\t)\n\t}\n}\n")
+	wantFigures(t, uniteIn(t, tree, "mode: set\n./a.go:1.10,6.7 1 1\n./a.go:6.7,10.3 1 0\n"), "lines 2/4 statements 1/2")
+}
+
 func TestHTMLKeepsTextAsText(t *testing.T) {
 	tree := coverage.Tree{Root: t.TempDir()}
 	testenv.Write(t, tree.Root, "<i>.c", "<script>one</script>\ntwo\n")
 	report := uniteIn(t, tree, lcov("<i>.c", "DA:1,7 DA:2,0 BRDA:1,0,<u>,0"), lcov("gone.c", "DA:4,1"))
-	page := written(t, func(w io.Writer) error { return report.WriteHTML(w, tree) })
-	for _, want := range []string{`<tr class="part"><td>1<td>7<td>&lt;script&gt;one`, `<tr class="miss"><td>2<td>0<td>two`, "branch &lt;u&gt;", "could not be read"} {
+	page := markuptest.Page(t, func(w io.Writer) error { return report.WriteHTML(w, tree) })
+	for _, want := range []string{`<tr class="warning"><td>1<td>7<td>&lt;script&gt;one`, `<tr class="bad"><td>2<td>0<td>two`, "branch &lt;u&gt;", "could not be read"} {
 		if !strings.Contains(page, want) {
 			t.Errorf("the page lacks %s", want)
 		}

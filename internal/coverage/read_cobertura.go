@@ -11,13 +11,20 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 )
 
+// linesComment is to a class what linesTest is to a section of LCOV.
+const linesComment = " branches were not measured "
+
 // coberturaParser reads Cobertura XML. The decoder never fetches a DTD.
 type coberturaParser struct {
 	*reader
 	decoder *xml.Decoder
 	began   bool
 	sources []string
-	current *File
+
+	// The open class:
+	path      string
+	current   *File
+	linesOnly bool
 }
 
 func (r *reader) readCobertura() error {
@@ -31,9 +38,11 @@ func (r *reader) readCobertura() error {
 		switch element := token.(type) {
 		case xml.StartElement:
 			err = p.start(element)
+		case xml.Comment:
+			p.linesOnly = p.linesOnly || string(element) == linesComment
 		case xml.EndElement:
 			if element.Name.Local == "class" {
-				p.current = nil
+				p.endClass()
 			}
 		}
 		if err != nil {
@@ -72,13 +81,21 @@ func (p *coberturaParser) start(element xml.StartElement) error {
 		if filename == "" {
 			return errors.New("<class> has no filename")
 		}
-		p.current = p.file(p.paths.nameAmong(p.sources, filename))
+		p.path = p.paths.nameAmong(p.sources, filename)
+		p.current, p.linesOnly = p.set.File(p.path), false
 	case name == "methods":
 		return p.decoder.Skip() // They repeat the class's lines.
 	case name == "line":
 		return p.line(element)
 	}
 	return nil
+}
+
+func (p *coberturaParser) endClass() {
+	if !p.linesOnly {
+		p.file(p.path)
+	}
+	p.current = nil
 }
 
 func (p *coberturaParser) line(element xml.StartElement) error {
@@ -105,6 +122,9 @@ func (p *coberturaParser) line(element xml.StartElement) error {
 	_, ratio, _ := strings.Cut(text, "(")
 	if _, err := fmt.Sscanf(ratio, "%d/%d)", &hit, &total); err != nil || hit > total || total > mostOutcomes {
 		return fmt.Errorf(`condition-coverage is %.40q; expected the form "75%% (3/4)", with at most %d outcomes`, text, mostOutcomes)
+	}
+	if err := p.expand(int(total)); err != nil {
+		return err
 	}
 	// Taking the first outcomes for the covered ones makes a union the best
 	// single report, which is all that counts can show.

@@ -14,16 +14,20 @@ import (
 // object-code branches. The image's identity follows, and a block is an address.
 const objectTest = "object_code_"
 
+// linesTest is the test name of a section whose file may have branches that nobody
+// measured. Without it, the branches of other files would vouch for that one's.
+const linesTest = "branches_not_measured"
+
 // noteComment starts a comment that carries one of a report's notes.
 const noteComment = "# note: "
 
 // lcovParser reads the tracefiles of lcov 1.x and 2.x.
 type lcovParser struct {
 	*reader
-	began    bool     // a record has been recognised
-	image    string   // set in a test of object code
-	onTarget []string // the files of such tests
-	excluded int
+	began     bool   // a record has been recognised
+	image     string // set in a test of object code
+	linesOnly bool   // set in a linesTest
+	excluded  int
 
 	// The open section:
 	path       string
@@ -49,12 +53,6 @@ func (r *reader) readLCOV() error {
 	}
 	if p.current != nil {
 		return fmt.Errorf("cut short: the section of %s has no end_of_record; export the report again", p.path)
-	}
-	for _, path := range p.onTarget {
-		// The branches of other files do not show that this one's were looked for.
-		if f := r.files[path]; f != nil && !f.has(Branches) {
-			delete(r.files, path)
-		}
 	}
 	if p.excluded > 0 {
 		r.set.Note(fmt.Sprintf("%s marks %d outcomes as unreachable, and they are not counted", r.name, p.excluded))
@@ -102,7 +100,7 @@ func (p *lcovParser) record(line []byte) error {
 	kind, fields, hasFields := bytes.Cut(line, []byte(":"))
 	switch string(kind) {
 	case "TN":
-		p.began, p.image = true, ""
+		p.began, p.image, p.linesOnly = true, "", string(fields) == linesTest
 		if image, ok := bytes.CutPrefix(fields, []byte(objectTest)); ok {
 			p.image = string(image)
 		}
@@ -161,11 +159,10 @@ func (p *lcovParser) open(spelling []byte) error {
 	}
 	p.began, p.detailed, p.summarised = true, false, false
 	p.path = p.paths.name(string(spelling))
-	if p.image == "" {
+	if p.image == "" && !p.linesOnly {
 		p.current = p.file(p.path)
 	} else {
 		p.current = p.set.File(p.path) // It says nothing of the branches in the source.
-		p.onTarget = append(p.onTarget, p.path)
 	}
 	if p.memo = p.memos[p.current]; p.memo == nil {
 		p.memo = new(lcovMemo)
@@ -182,7 +179,7 @@ func (p *lcovParser) close() {
 		p.bareFile = p.path
 	}
 	p.hasLines = p.hasLines || p.detailed
-	p.current, p.image = nil, "" // A tracefile that is appended may have no TN.
+	p.current, p.image, p.linesOnly = nil, "", false // A tracefile that is appended may have no TN.
 }
 
 // line reads DA:line,count[,checksum].

@@ -230,7 +230,13 @@ func (e *llvmExport) addLines(f *File, segments []tuple) error {
 		if next < line {
 			return errors.New("segments are not in the order of their lines")
 		}
-		for line++; carried.counted && line < next; line++ {
+		if !carried.counted {
+			continue
+		}
+		if err := e.expand(int(next - line)); err != nil {
+			return err
+		}
+		for line++; line < next; line++ {
 			f.AddLine(line, carried.count)
 		}
 	}

@@ -31,6 +31,8 @@ type FileReport struct {
 	Points     []Count  `json:"points,omitempty"`
 }
 
+func (f FileReport) isMeasured(m Metric) bool { return slices.Contains(f.Measured, m) }
+
 // Only returns the part of a file that is on the chosen lines. NewReport counts its figures.
 func (f FileReport) Only(chosen func(line uint32) bool) FileReport {
 	f.LineCounts = slices.DeleteFunc(slices.Clone(f.LineCounts), func(l Line) bool { return !chosen(l.Number) })

@@ -92,7 +92,7 @@ func (f Figures) IsBelow(required Requirements, m Metric) bool {
 func (r *Report) unmeasured(m Metric) []string {
 	var paths []string
 	for _, f := range r.Files {
-		if (m == Branches || m == MCDC) && f.Lines.Total > 0 && !slices.Contains(f.Measured, m) {
+		if (m == Branches || m == MCDC) && f.Lines.Total > 0 && !f.isMeasured(m) {
 			paths = append(paths, f.Path)
 		}
 	}

@@ -23,13 +23,18 @@ func (t Tree) source(name string) source {
 	return strings.Split(strings.TrimSuffix(strings.ToValidUTF8(string(text), "\uFFFD"), "\n"), "\n")
 }
 
-// excerpt returns a line in a form that fits in a message.
-func (s source) excerpt(line uint32) string {
-	if line < 1 || int(line) > len(s) {
+// line is empty for a number that the file lacks.
+func (s source) line(number uint32) string {
+	if number < 1 || int(number) > len(s) {
 		return ""
 	}
+	return s[number-1]
+}
+
+// excerpt returns a line in a form that fits in a message.
+func (s source) excerpt(number uint32) string {
 	const longest = 120
-	text := strings.TrimSpace(s[line-1])
+	text := strings.TrimSpace(s.line(number))
 	if len(text) > longest {
 		text = strings.ToValidUTF8(text[:longest], "") + "..."
 	}

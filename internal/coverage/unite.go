@@ -20,6 +20,9 @@ import (
 // maxRecord limits one line of a text format.
 const maxRecord = 1 << 20
 
+// One short record can stand for many lines or outcomes. These limit how many in a report.
+const maxExpanded, expandedPerRecord = 1 << 18, 64
+
 // Unite reads reports in any of the formats, as streams, and returns their
 // union. A file that cannot be read is a result.BadInput.
 func Unite(ctx context.Context, tree Tree, reports ...string) (*Set, error) {
@@ -65,6 +68,7 @@ type reader struct {
 	metrics  metricSet // those that it has details of
 	hasLines bool
 	bareFile string // a file of which it has only a summary
+	expanded int    // see expand
 }
 
 func newReader(set *Set, tree Tree) *reader {
@@ -89,7 +93,7 @@ func (r *reader) readFile(ctx context.Context, name string) error {
 }
 
 func (r *reader) read(name string, report io.Reader) error {
-	r.name, r.files, r.metrics, r.hasLines, r.bareFile = name, map[string]*File{}, 0, false, ""
+	r.name, r.files, r.metrics, r.hasLines, r.bareFile, r.expanded = name, map[string]*File{}, 0, false, "", 0
 	r.raw.Reset(report)
 	r.in.Reset(textfile.NewReader(r.raw))
 	if err := r.readAnyFormat(); err != nil {
@@ -138,11 +142,19 @@ func vouchable(path string) metricSet {
 	return 1<<Branches | 1<<MCDC
 }
 
-// file returns the entry for a file that the report names.
+// file returns the entry for a file that has in the report all that the report measures.
 func (r *reader) file(path string) *File {
 	f := r.set.File(path)
 	r.files[path] = f
 	return f
+}
+
+// expand accounts for a record that stands for n lines or outcomes, so that a small report cannot fill memory.
+func (r *reader) expand(n int) error {
+	if r.expanded += n - expandedPerRecord; r.expanded > maxExpanded {
+		return fmt.Errorf("its records stand for more lines or outcomes than the limit of %d, and %d for each record; leave generated files out of the report", maxExpanded, expandedPerRecord)
+	}
+	return nil
 }
 
 func (r *reader) problem(format string, args ...any) {

@@ -39,6 +39,7 @@ type coberturaClass struct {
 	Name     string `xml:"name,attr"`
 	Filename string `xml:"filename,attr"`
 	coberturaRates
+	Comment string          `xml:",comment"`
 	Methods struct{}        `xml:"methods"`
 	Lines   []coberturaLine `xml:"lines>line"`
 }
@@ -64,7 +65,11 @@ func (r *Report) WriteCobertura(w io.Writer, tree Tree) error {
 	for _, inDir := range runs(files, func(a, b FileReport) bool { return path.Dir(a.Path) == path.Dir(b.Path) }) {
 		pkg := coberturaPackage{Name: path.Dir(inDir[0].Path), coberturaRates: rates(NewReport(inDir).Figures)}
 		for _, f := range inDir {
-			pkg.Classes = append(pkg.Classes, coberturaClass{Name: path.Base(f.Path), Filename: f.Path, coberturaRates: rates(f.Figures), Lines: coberturaLines(f)})
+			class := coberturaClass{Name: path.Base(f.Path), Filename: f.Path, coberturaRates: rates(f.Figures), Lines: coberturaLines(f)}
+			if !f.isMeasured(Branches) {
+				class.Comment = linesComment
+			}
+			pkg.Classes = append(pkg.Classes, class)
 		}
 		report.Packages = append(report.Packages, pkg)
 	}

@@ -22,7 +22,11 @@ func (r *Report) WriteLCOV(w io.Writer) error {
 				byMetric[point.Metric] = append(byMetric[point.Metric], point)
 			}
 		}
-		out.open("", f.Path)
+		test := ""
+		if !f.isMeasured(Branches) {
+			test = linesTest
+		}
+		out.open(test, f.Path)
 		out.functions(byMetric[Functions], f.Functions)
 		out.branches(byMetric[Branches])
 		out.lines(f.LineCounts)
