@@ -79,10 +79,16 @@ sources = ["keys.c"]
 require.lines = 100
 `
 	const host, target = `"${VOLN_VP_OUT}/host.info"`, `"target:coverage.info"`
-	for reports, want := range map[string]string{host: "keys.c:9: line never ran", target: "keys.c:11: line never ran"} {
-		testenv.Write(t, dir, "verification.toml", manifest+"reports = ["+reports+"]\n")
-		volnVP(t, dir, "verify").want(1, want)
+	testenv.Write(t, dir, "verification.toml", manifest+"reports = ["+host+"]\n")
+	volnVP(t, dir, "verify").want(1, "keys.c:9: line never ran")
+
+	testenv.Write(t, dir, "keys.gcda", "") // Old counts of gcov are nothing to the target.
+	testenv.Write(t, dir, "verification.toml", manifest+"reports = ["+target+"]\n")
+	volnVP(t, dir, "verify").want(1, "keys.c:11: line never ran")
+	if err := os.Remove(filepath.Join(dir, "keys.gcda")); err != nil {
+		t.Fatal(err)
 	}
+
 	testenv.Write(t, dir, "verification.toml", manifest+"reports = ["+host+", "+target+"]\n")
 	volnVP(t, dir, "verify").want(0, "total: lines 9/9 (100.0%), object-branches 2/4")
 }

@@ -76,6 +76,9 @@ func (r *Run) Open(record *result.Gate, keys *Common, sh Shell, echo io.Writer) 
 	return s, cmp.Or(os.MkdirAll(s.home, 0o777), os.MkdirAll(s.Out, 0o777))
 }
 
+// Started returns when the run began.
+func (s *Session) Started() time.Time { return s.run.Started }
+
 // Self returns the path of the voln-vp program, or nothing if the run was not told it.
 func (s *Session) Self() string { return s.run.Self }
 

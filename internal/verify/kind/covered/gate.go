@@ -119,7 +119,11 @@ func (g *Gate) Run(ctx context.Context, s *gate.Session) error {
 	} else if err != nil {
 		return err
 	}
-	report, verdict := g.judge(s, tree, set.Report())
+	united := set.Report()
+	if err := refuseOldCounters(s, files, united); err != nil {
+		return err
+	}
+	report, verdict := g.judge(s, tree, united)
 	return cmp.Or(keep(s, tree, report), verdict)
 }
 

@@ -107,6 +107,21 @@ func TestReportOfAnEarlierRun(t *testing.T) {
 	}
 }
 
+func TestCountersOfAnEarlierRun(t *testing.T) {
+	for _, c := range []struct{ old, script, want string }{
+		{"build/run-tests-pid.gcda", "echo >>build/run-tests-pid.gcda", "build/run-tests-pid.gcda is from an earlier run"},
+		{"build/mix.c.gcda", "true", "mix.c.gcda is from an earlier run"},
+		{"build/pid.gcda", "rm build/pid.gcda; echo >build/pid.gcda", ""},
+		{"build/rapid.gcda", "true", ""},
+	} {
+		dir := project(t, head+copying+`export = [["sh", "-c", "`+c.script+`"]]`, pid+mix)
+		testenv.Write(t, dir, ".gitignore", "/build\n")
+		testenv.Write(t, dir, c.old, "")
+		testenv.Run(t, dir, "git", "init", "--quiet")
+		verifytest.Want(t, &verifytest.Run(t, dir).Gates[0], c.want)
+	}
+}
+
 func TestReceiptHasTheFigures(t *testing.T) {
 	receipt, kept := verifytest.RunKept(t, project(t, head+copying+strict, pid+mixMissing+tool))
 	g := receipt.Gates[0]

@@ -130,7 +130,7 @@ func (j *judgement) judgeScope(sc scope, files []coverage.FileReport) {
 		j.fail("%s: %s", name, failure)
 	}
 	for _, miss := range misses {
-		if report.IsBelow(required, miss.Metric) && !slices.Contains(j.details, miss.String()) && len(j.details) < mostRecorded {
+		if report.IsBelow(required, miss.Metric) && len(j.details) < mostRecorded && !slices.Contains(j.details, miss.String()) {
 			j.details = append(j.details, miss.String())
 		}
 	}
