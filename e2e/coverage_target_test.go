@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -303,6 +304,28 @@ func TestTargetCoverageAcrossAReset(t *testing.T) {
 			t.Errorf("%v: got %v", rig, f.Figures)
 		}
 	}
+}
+
+// An interrupt kills Renode as the watchdog does, and needs no guess at how long a boot takes.
+func TestTargetCoverageOutlivesRenode(t *testing.T) {
+	dir := coverageProject(t)
+	testenv.Write(t, dir, "run.scenario", thumbOnRenode.build(t, dir, "keys")+"expect \"never\"\n")
+	run := command(t, dir, "test", "--artifacts", "runs", "--coverage", "a.info")
+	if err := run.Start(); err != nil {
+		t.Fatal(err)
+	}
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if logs, _ := filepath.Glob(filepath.Join(dir, "runs", "*", result.ConsoleLog)); len(logs) > 0 && strings.Contains(testenv.Read(t, logs[0]), "ready") {
+			break
+		}
+	}
+	if err := run.Process.Signal(os.Interrupt); err != nil {
+		t.Fatal(err)
+	}
+	if run.Wait() == nil {
+		t.Error("an interrupted run passed")
+	}
+	wantMarkedLines(t, dir, coverageOfFile(t, readCoverage(t, dir, "a.info"), "keys.c"), map[string]bool{"boot": true, "key a": false})
 }
 
 func TestTargetCoverageOfASharedBoot(t *testing.T) {

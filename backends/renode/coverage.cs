@@ -20,8 +20,9 @@ namespace Antmicro.Renode.Peripherals.VolnVP
     internal sealed unsafe class Coverage
     {
         // It must outlive the machine, whose cores call into it.
-        public Coverage(Machine machine)
+        public Coverage(Machine machine, Action<Message> send)
         {
+            this.send = send;
             cores = machine.SystemBus.GetCPUs().Select(cpu => new Core(this, cpu as TranslationCPU
                 ?? throw new RecoverableException($"coverage cannot follow a {cpu.GetType().Name}"))).ToArray();
         }
@@ -29,35 +30,26 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         // Turns the hook off, so that a snapshot does not have it.
         public void Rest() => Array.ForEach(cores, core => core.Hook(false));
 
-        // Hands over as many of the runs as fit in a message.
-        public byte[] Take()
-        {
-            var count = Math.Min(untaken.Count, Link.Capacity / sizeof(Run));
-            return MemoryMarshal.AsBytes(Enumerable.Range(0, count).Select(_ => untaken.Dequeue()).ToArray().AsSpan()).ToArray();
-        }
-
+        // Each goes at once, so that nothing is lost if the watchdog kills this process.
         private void Add(ulong address, ulong next, uint opcode, ushort count, Ending ending)
         {
             if(seen.Add((address, next, opcode, count, ending)))
             {
-                untaken.Enqueue(new Run { Address = address, Next = next, Opcode = opcode, Count = count, Ending = ending });
+                send(new Message { Op = Op.Ran, A = address, B = next, C = opcode | (ulong)count << 32, D = (ulong)ending });
             }
         }
 
+        private readonly Action<Message> send;
         private readonly Core[] cores;
         private readonly HashSet<(ulong, ulong, uint, ushort, Ending)> seen = new();
-        private readonly Queue<Run> untaken = new Queue<Run>();
 
-        // internal/backend/renode/coverage.go describes these two.
+        // internal/backend/renode/coverage.go describes these.
         private enum Ending : ushort { Left, Inside, CutShort }
 
-        [StructLayout(LayoutKind.Sequential)]
         private struct Run
         {
             public ulong Address, Next;
-            public uint Opcode;
             public ushort Count;
-            public Ending Ending;
         }
 
         private sealed class Core

@@ -164,10 +164,8 @@ namespace Antmicro.Renode.Peripherals.VolnVP
                 AssemblyLoadContext.Default.StartProfileOptimization(null);
                 return new Message { A = (ulong)Environment.WorkingSet, B = Scripts.LoadedCode ? 1UL : 0 };
             case Op.Cover:
-                coverage = new Coverage(machine);
+                coverage = new Coverage(machine, report => link.Call(report, Serve));
                 return default;
-            case Op.TakeRuns:
-                return new Message { Length = link.Put(coverage.Take()) };
             default:
                 return bridge.Serve(call);
             }

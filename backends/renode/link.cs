@@ -16,11 +16,11 @@ namespace Antmicro.Renode.Peripherals.VolnVP
     {
         Return, Fail,
         // Calls to voln-vp.
-        Hello, Open, Read, Write, Alarm, WasReset, Console, Log, Semihost, Abort,
+        Hello, Open, Read, Write, Alarm, WasReset, Console, Log, Semihost, Abort, Ran,
         // Calls to the bridge.
         SetLine, ReadMemory, WriteMemory, CheckMemory, RequestReset,
         // Calls to the host.
-        Include, Load, Restore, Enter, Store, Peek, Start, Run, Input, Locate, Reset, Save, Clear, Cover, TakeRuns,
+        Include, Load, Restore, Enter, Store, Peek, Start, Run, Input, Locate, Reset, Save, Clear, Cover,
     }
 
     [StructLayout(LayoutKind.Sequential)]

@@ -13,6 +13,7 @@ import (
 
 	"github.com/voln-vp/voln-vp/internal/backend/renode/link"
 	"github.com/voln-vp/voln-vp/internal/boot"
+	"github.com/voln-vp/voln-vp/internal/coverage/object"
 	"github.com/voln-vp/voln-vp/internal/machine"
 	"github.com/voln-vp/voln-vp/internal/result"
 	"github.com/voln-vp/voln-vp/internal/rig"
@@ -37,6 +38,7 @@ type Machine struct {
 	handoff  *boot.Handoff
 	log      journal
 	semihost semihost
+	executed *object.Record // nil unless coverage is on
 	gdbPort  int
 	single   bool // the worker must not serve another machine
 
@@ -210,6 +212,9 @@ func (m *Machine) emit(event machine.Event) {
 func (m *Machine) serve(call link.Message) (answer link.Message, err error) {
 	m.now = max(m.now, time.Duration(call.E))
 	switch call.Op {
+	case link.Ran:
+		m.ran(call)
+		return answer, nil
 	case link.Console:
 		m.emit(machine.Event{Kind: machine.Output, Data: []byte{byte(call.A)}})
 	case link.Log:

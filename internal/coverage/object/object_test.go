@@ -108,6 +108,24 @@ func TestOnlyTheProgramsOwnCodeCounts(t *testing.T) {
 	i.want(t, record, "2+ 3+ 4- 5- taken- not taken+")
 }
 
+func TestCodeThatMovedIsNamedAndNotCounted(t *testing.T) {
+	i := build(t, "aarch64-linux-gnu-gcc", "a.s", branching)
+	start, _ := i.start()
+	text, _ := i.file.Section(".text").Data()
+	all := i.NewRecord()
+	for offset := uint64(0); offset < 16; offset += 4 {
+		if report := i.want(t, all, "2- 3- 4- 5- taken- not taken-"); len(report.Notes) > 0 {
+			t.Errorf("too few blocks for %q", report.Notes)
+		}
+		record := i.NewRecord()
+		record.Ran(record.Block(start+0x5000+offset, binary.LittleEndian.Uint32(text[offset:]), 1))
+		all.Merge(record)
+	}
+	if report := i.want(t, all, "2- 3- 4- 5- taken- not taken-"); !strings.Contains(strings.Join(report.Notes, ""), "ran +0x5000 from") {
+		t.Errorf("got notes %q", report.Notes)
+	}
+}
+
 func TestPredicatedInstructionsShowNothing(t *testing.T) {
 	i := build(t, "arm-none-eabi-gcc -mcpu=cortex-m4", "a.s", `.syntax unified; .thumb; .global start
 start: cmp r0, #1
@@ -154,8 +172,11 @@ void start(void) {
 
 func TestImagesThatCannotBeMeasured(t *testing.T) {
 	i := build(t, "aarch64-linux-gnu-gcc", "a.s", branching)
+	testenv.Write(t, i.dir, "b.s", ".section .one, \"ax\"\nnop\n.section .two, \"ax\"\nret\n")
+	testenv.Write(t, i.dir, "b.ld", "SECTIONS { OVERLAY 0x1000 : { .one { *(.one) } .two { *(.two) } } }")
+	testenv.Run(t, i.dir, "aarch64-linux-gnu-gcc", "-g", "-nostdlib", "-static", "-Wl,--build-id=none", "-T", "b.ld", "b.s", "-o", "b.elf")
 	testenv.Run(t, i.dir, "aarch64-linux-gnu-strip", "-g", "a.elf")
-	for name, want := range map[string]string{"a.elf": "no debug information", "high.ld": "not an ELF"} {
+	for name, want := range map[string]string{"a.elf": "no debug information", "b.elf": "overlays at 0x1000", "high.ld": "not an ELF"} {
 		if _, err := object.Load(filepath.Join(i.dir, name)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)
 		}

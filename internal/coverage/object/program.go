@@ -43,6 +43,11 @@ func Load(path string) (*Program, error) {
 	if p.code, err = isa.Load(image); err != nil {
 		return nil, err
 	}
+	for i := 1; i < len(p.code); i++ {
+		if at := p.code[i].Address; at < p.code[i-1].End() {
+			return nil, fmt.Errorf("has overlays at %#x, whose lines the debug information does not tell apart; link each at an address of its own", at)
+		}
+	}
 	if p.debugInfo, err = readDebugInfo(image, p.code); err != nil {
 		return nil, err
 	}
@@ -128,14 +133,19 @@ func (b Block) Before(address uint64) Block {
 	return b
 }
 
-// Branch returns the conditional branch that ends the block, at the addresses at which it runs.
-func (b Block) Branch() (isa.Instruction, bool) {
+// Last returns the instruction that ends the block, at the addresses at which it runs.
+func (b Block) Last() (isa.Instruction, bool) {
 	if b.Len() == 0 {
 		return isa.Instruction{}, false
 	}
 	last := b.code[b.to-1]
-	isBranch := last.IsBranch()
 	last.Address -= b.shift
 	last.Target -= b.shift
-	return last, isBranch
+	return last, true
+}
+
+// Branch is Last, if that is a conditional branch.
+func (b Block) Branch() (isa.Instruction, bool) {
+	last, ok := b.Last()
+	return last, ok && last.IsBranch()
 }

@@ -1,5 +1,7 @@
 package object
 
+import "maps"
+
 // Outcome is a way in which a conditional branch can go.
 type Outcome uint8
 
@@ -22,11 +24,14 @@ const (
 // Record is what has been seen of a program's execution.
 type Record struct {
 	program *Program
-	marks   []marks // for each instruction
+	marks   []marks           // for each instruction
+	others  map[uint64]uint32 // the first opcode of each block that was not the program's, by its address
 }
 
 // NewRecord returns a record in which nothing has run.
-func (p *Program) NewRecord() *Record { return &Record{p, make([]marks, len(p.code))} }
+func (p *Program) NewRecord() *Record {
+	return &Record{p, make([]marks, len(p.code)), map[uint64]uint32{}}
+}
 
 // Program returns what the record is of.
 func (r *Record) Program() *Program { return r.program }
@@ -36,6 +41,7 @@ func (r *Record) Merge(other *Record) {
 	for i, m := range other.marks {
 		r.marks[i] |= m
 	}
+	maps.Copy(r.others, other.others)
 }
 
 // Ran records that every instruction of a block was executed.

@@ -57,7 +57,8 @@ func (r *Record) AddTo(set *coverage.Set, tree coverage.Tree) {
 		set.File(d.file).Add(coverage.Function(d.symbol, d.line), coverage.Once(ran))
 	}
 
-	note(set, flagged[doubtful], "QEMU did not show all that happened at %s. What it did not show counts as missed; --coverage-exact sees everything, slowly.")
+	r.noteMove(set)
+	note(set, flagged[doubtful], "These figures may be too low: QEMU did not show all that happened at %s, and that counts as missed. --coverage-exact sees everything, slowly.")
 	note(set, flagged[predicated], "Only instructions in IT blocks ran for %s. They may have done nothing, so the lines count as missed; -Og has few of them.")
 }
 

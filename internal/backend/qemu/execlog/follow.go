@@ -5,21 +5,23 @@
 // enters it: that is exact, and slow. Once it may chain blocks, it logs only
 // its returns to the main loop. Every block starts there the first time, and
 // returns there the first time that it leaves by each direct exit, so this shows
-// nearly as much at no cost. It does not show a later jump to another page, nor
-// where in a block a Cortex-M faulted. Those are recorded as doubts, never as hits.
+// nearly as much at no cost. It does not show a later jump to another page or
+// through a register, nor where in a block a Cortex-M faulted. Those are
+// recorded as doubts, never as hits.
 package execlog
 
 import (
 	"debug/elf"
 
 	"github.com/voln-vp/voln-vp/internal/coverage/object"
+	"github.com/voln-vp/voln-vp/internal/isa"
 )
 
 // block is one translation.
 type block struct {
 	object.Block
 	start, last uint64 // the addresses of its first and last instructions
-	waits       bool   // the last one can leave the block with nothing logged
+	wait        uint64 // that of the first one that can leave it with nothing logged, or 0
 	finished    bool   // it has run to its end
 	// alias is how far from start it was last entered. QEMU shares a block among all mappings of its memory.
 	alias uint64
@@ -131,8 +133,18 @@ func (f *follower) leftPage(b *block) {
 // unchained reports which outcomes of a block's branch have no direct exit.
 func (f *follower) unchained(b *block) (taken, notTaken bool) {
 	branch, ok := b.Branch()
+	if !ok {
+		return false, false
+	}
+	return f.leavesUnseen(b, branch)
+}
+
+// leavesUnseen reports whether a block's last instruction can jump, or go on to the next, by no direct exit.
+func (f *follower) leavesUnseen(b *block, last isa.Instruction) (jumps, goesOn bool) {
 	page := b.start / f.pageSize
-	return ok && (!branch.IsDirect() || branch.Target/f.pageSize != page), ok && branch.End()/f.pageSize != page
+	jumps = last.Flow != isa.Next && (!last.IsDirect() || last.Target/f.pageSize != page)
+	goesOn = (last.Flow == isa.Next || last.Conditional) && last.End()/f.pageSize != page
+	return jumps, goesOn
 }
 
 func (f *follower) finish(b *block) {
@@ -163,6 +175,18 @@ func (f *follower) forgetLeft() {
 	f.left, f.hasNext = nil, false
 }
 
+// doubtRest is for a block that was left early. It is chained now, so if it
+// has no direct exit, it can run to its end later with nothing logged.
+func (f *follower) doubtRest(b *block) {
+	last, ok := b.Last()
+	if !ok || f.stepped {
+		return
+	}
+	if jumps, goesOn := f.leavesUnseen(b, last); jumps || goesOn {
+		f.record.MayHaveRun(b.Block)
+	}
+}
+
 func (f *follower) raise(e exception) {
 	if e.hasAddress && f.running == nil {
 		f.arrive(e.address)
@@ -174,17 +198,21 @@ func (f *follower) raise(e exception) {
 		return
 	}
 	f.running = nil
+	asleep := b.wait != 0 && !e.synchronous
 	switch e.address -= b.alias; {
 	case e.hasAddress && b.start <= e.address && e.address <= b.last:
 		if e.synchronous {
 			e.address++ // The instruction that faults is the last to count.
 		}
 		f.record.Ran(b.Before(e.address))
-	case e.hasAddress, e.endsBlock, b.waits && !e.synchronous, b.start == b.last:
+		f.doubtRest(b)
+	case e.hasAddress, e.endsBlock, asleep && b.wait == b.last, b.start == b.last:
 		f.finish(b)
 		if e.isReturn && f.stepped {
 			f.record.Went(b.Block, object.Taken)
 		}
+	case asleep: // On RISC-V that does not end a block.
+		f.record.Ran(b.Before(b.wait + 1))
 	default:
 		f.record.Ran(b.Before(b.start + 1))
 		f.record.MayHaveRun(b.Block)

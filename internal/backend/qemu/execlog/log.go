@@ -18,7 +18,6 @@ const (
 // Log reads QEMU's log, a line at a time.
 type Log struct {
 	follower
-	program *object.Program
 	// A block is named by the address of its descriptor or of its host code.
 	// Both are reused, so the map is bounded by QEMU's own cache.
 	blocks map[uint64]*block
@@ -37,12 +36,12 @@ type listing struct {
 	start, last uint64
 	opcode      uint32
 	count       int
-	waits       bool
+	wait        uint64 // see block
 }
 
 // New returns a reader of the log of a QEMU that has not run yet.
 func New(program *object.Program) *Log {
-	return &Log{follower: newFollower(program), program: program, blocks: map[uint64]*block{}}
+	return &Log{follower: newFollower(program), blocks: map[uint64]*block{}}
 }
 
 // Steps returns how many blocks were logged one by one.
@@ -109,7 +108,7 @@ func (l *Log) addTranslated() {
 	if from.count == 0 {
 		l.fail(errors.New("this QEMU cannot list the guest's instructions; use one that was built with Capstone, as distributions' are"))
 	}
-	b := &block{Block: l.program.Block(from.start, from.opcode, from.count).Before(from.last + 1), start: from.start, last: from.last, waits: from.waits}
+	b := &block{Block: l.record.Block(from.start, from.opcode, from.count).Before(from.last + 1), start: from.start, last: from.last, wait: from.wait}
 	l.blocks[l.descriptor], l.blocks[l.hostCode] = b, b
 	l.listing, l.descriptor = listing{}, 0
 }
@@ -142,7 +141,9 @@ func (s *listing) add(address uint64, fields [][]byte) {
 	}
 	s.last = address
 	s.count++
-	s.waits = bytes.HasPrefix(mnemonic, []byte("wf")) || string(mnemonic) == "ebreak"
+	if s.wait == 0 && (bytes.HasPrefix(mnemonic, []byte("wf")) || string(mnemonic) == "ebreak") {
+		s.wait = address
+	}
 }
 
 // armException classifies by the names in QEMU's target/arm.

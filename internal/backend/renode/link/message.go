@@ -24,6 +24,7 @@ const (
 	Log      // text: source, message. A: level, B: where the source is. Also sent to the bridge, with a message alone
 	Semihost // A: r0, B: r1. Answer A: r0
 	Abort    // a CPU has aborted
+	Ran      // after Cover. A: a block, B: where it went, C: its opcode, and above that a count, D: how it ended. It has no time, nor does its answer
 
 	// Calls to the bridge.
 
@@ -35,21 +36,20 @@ const (
 
 	// Calls to the host.
 
-	Include  // text: an assembly of a user's peripherals
-	Load     // text: a platform description, then the directories to search. A: 1 for a debugger
-	Restore  // text: a directory that Save wrote, then as Load
-	Enter    // A: entry point, B: 1 for every core, C: 1 if a Cortex-M takes the vector table at D instead
-	Store    // A: address, B: a word to write to the bus
-	Peek     // A: address, as the first core sees it. Answer A: a word
-	Start    // text: the console. A: 1 for semihosting, B: GDB's port, or 0 for any. Answer as Run, with GDB's port in C
-	Run      // A: until; B, C, D as in an answer. Answer A: guest time, B: instructions
-	Input    // A: a byte for the console
-	Locate   // Answer A: the running core's PC
-	Reset    // reset the machine now
-	Save     // text: a directory
-	Clear    // drop the machine. Answer A: bytes of memory in use, B: 1 if scripts loaded code
-	Cover    // start recording what the cores execute
-	TakeRuns // answer data: some of the runs recorded, or none if all have been taken
+	Include // text: an assembly of a user's peripherals
+	Load    // text: a platform description, then the directories to search. A: 1 for a debugger
+	Restore // text: a directory that Save wrote, then as Load
+	Enter   // A: entry point, B: 1 for every core, C: 1 if a Cortex-M takes the vector table at D instead
+	Store   // A: address, B: a word to write to the bus
+	Peek    // A: address, as the first core sees it. Answer A: a word
+	Start   // text: the console. A: 1 for semihosting, B: GDB's port, or 0 for any. Answer as Run, with GDB's port in C
+	Run     // A: until; B, C, D as in an answer. Answer A: guest time, B: instructions
+	Input   // A: a byte for the console
+	Locate  // Answer A: the running core's PC
+	Reset   // reset the machine now
+	Save    // text: a directory
+	Clear   // drop the machine. Answer A: bytes of memory in use, B: 1 if scripts loaded code
+	Cover   // start reporting what the cores execute
 )
 
 // Flags of an answer to Renode.
