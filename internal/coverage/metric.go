@@ -65,20 +65,13 @@ func (t *Tally) count(hit bool, weight int) {
 	}
 }
 
-// Percent rounds down, so that only a complete figure reads 100%.
-func (t Tally) Percent() string {
+// String rounds down, so that only a complete figure reads 100%.
+func (t Tally) String() string {
 	if t.Total == 0 {
 		return "unavailable"
 	}
 	tenths := int64(t.Hit) * 1000 / int64(t.Total)
-	return fmt.Sprintf("%d.%d%%", tenths/10, tenths%10)
-}
-
-func (t Tally) String() string {
-	if t.Total == 0 {
-		return t.Percent()
-	}
-	return fmt.Sprintf("%d/%d (%s)", t.Hit, t.Total, t.Percent())
+	return fmt.Sprintf("%d/%d (%d.%d%%)", t.Hit, t.Total, tenths/10, tenths%10)
 }
 
 // Figures has a tally for each metric.

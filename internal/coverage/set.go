@@ -69,15 +69,6 @@ func (f *File) AddLine(number uint32, count uint64) { f.lines.add(number, count)
 // Add records that a point exists, and was reached count times more.
 func (f *File) Add(p Point, count uint64) { f.addAt(f.index(p), count) }
 
-func (f *File) has(m Metric) bool {
-	for p := range f.points {
-		if p.Metric == m {
-			return true
-		}
-	}
-	return false
-}
-
 func (f *File) index(p Point) int {
 	i, ok := f.points[p]
 	if !ok {

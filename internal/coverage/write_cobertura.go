@@ -113,7 +113,7 @@ func rates(f Figures) coberturaRates {
 	return coberturaRates{LineRate: rate(f.Lines), BranchRate: rate(f.Branches)}
 }
 
-// rate rounds down, as Percent does.
+// rate rounds down, as a Tally does.
 func rate(t Tally) string {
 	const scale = 10_000
 	return strconv.FormatFloat(float64(int64(t.Hit)*scale/int64(max(t.Total, 1)))/scale, 'f', -1, 64)

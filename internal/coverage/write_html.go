@@ -32,7 +32,7 @@ func (r *Report) WriteHTML(w io.Writer, tree Tree) error {
 	}
 	page := markup.NewPage(w, "Coverage: lines "+r.Lines.String(), tone)
 	page.Put(pageStyle)
-	page.Verdict(tone, "Coverage", r.Figures.String(), markup.Count(len(r.Files), "file"))
+	page.Verdict(tone, "Coverage", r.String(), markup.Count(len(r.Files), "file"))
 	for _, problem := range r.Problems {
 		page.Put(`<div class="notice bad"><p>{}</p></div>`, problem)
 	}
