@@ -97,9 +97,21 @@ func functionAtZero(image *elf.File) elf.Symbol {
 	return elf.Symbol{}
 }
 
+// nextEntry passes over the null entries that end lists of children. In a unit
+// that ends inside a number, the reader yields them for ever.
+func nextEntry(entries *dwarf.Reader) (*dwarf.Entry, error) {
+	const mostNulls = 1 << 16
+	for range mostNulls {
+		if entry, err := entries.Next(); entry == nil || err != nil || entry.Tag != 0 {
+			return entry, err
+		}
+	}
+	return nil, errors.New("a compilation unit does not end")
+}
+
 func (r *dwarfReader) readUnits() error {
 	for entries := r.data.Reader(); ; entries.SkipChildren() {
-		entry, err := entries.Next()
+		entry, err := nextEntry(entries)
 		if entry == nil || err != nil {
 			return err
 		}
@@ -178,7 +190,7 @@ func newPlace(file string, line int64) (place, bool) {
 
 func (r *dwarfReader) readFunctions() error {
 	for entries := r.data.Reader(); ; {
-		entry, err := entries.Next()
+		entry, err := nextEntry(entries)
 		if entry == nil || err != nil {
 			return err
 		}

@@ -170,6 +170,15 @@ void start(void) {
 	}
 }
 
+func TestAUnitThatEndsInsideANumber(t *testing.T) {
+	i := build(t, "aarch64-linux-gnu-gcc", "a.c", "void start(void) {}\n")
+	data, info := []byte(testenv.Read(t, filepath.Join(i.dir, "a.elf"))), i.file.Section(".debug_info")
+	data[info.Offset+info.Size-1] = 0x80
+	if _, err := object.Load(testenv.Write(t, i.dir, "b.elf", string(data))); err == nil || !strings.Contains(err.Error(), "damaged debug information") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestImagesThatCannotBeMeasured(t *testing.T) {
 	i := build(t, "aarch64-linux-gnu-gcc", "a.s", branching)
 	testenv.Write(t, i.dir, "b.s", ".section .one, \"ax\"\nnop\n.section .two, \"ax\"\nret\n")
