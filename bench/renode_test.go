@@ -64,7 +64,9 @@ func BenchmarkRenodeBareMetal(b *testing.B) {
 	// The peer keeps the compiled bridge, as we do, and runs to the marker and through the same 100 ms.
 	testenv.Write(b, dir, "renode/config", "[general]\ncompiler-cache-enabled = True\n")
 	const once = "include $ORIGIN/out/virt-pi5.resc\nemulation RunFor \"0.11\"\n"
-	ours := func(n int) func() { return func() { volnVP(b, dir, "test", "hello.scenario", "--repeat", fmt.Sprint(n)) } }
+	ours := func(n int) func() {
+		return func() { volnVP(b, dir, "test", "hello.scenario", "--repeat", fmt.Sprint(n)) }
+	}
 	plain := func(n int) func() {
 		return func() { plainRenode(b, dir, once+strings.Repeat("Clear\n"+once, n-1), "slept until", n) }
 	}

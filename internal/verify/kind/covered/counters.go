@@ -41,7 +41,9 @@ func refuseOldCounters(s *gate.Session, inputs []string, report *coverage.Report
 }
 
 func isFromTarget(s *gate.Session, input string) bool {
-	return slices.ContainsFunc(s.Needed, func(needed gate.Finished) bool { return needed.Record.Kind == "scenarios" && isBelow(needed.Out, input) })
+	return slices.ContainsFunc(s.Needed, func(needed gate.Finished) bool {
+		return needed.Record.Kind == "scenarios" && isBelow(needed.Out, input)
+	})
 }
 
 // isNamedAfter allows for the program's name, which gcc puts first when it also links.
