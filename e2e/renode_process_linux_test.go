@@ -118,7 +118,11 @@ func TestRenodeProcesses(t *testing.T) {
 		volnVP(t, dir, with("NO_HOOK=1", "test", "b-short.scenario", "--repeat", "2", "--jobs", "1")...).want(0)
 	})
 	check("the watchdog ends an endless wait", 1, func(t *testing.T) {
-		volnVP(t, dir, with("test", "a-endless.scenario", "--timeout", "2s")...).want(124)
+		run := volnVP(t, dir, with("test", "a-endless.scenario", "--timeout", "3s")...).want(124).result()
+		// On a slow host the time may be up before the guest starts.
+		if s := run.Scenarios[0]; s.Steps[0].Outcome == result.Pass && !strings.Contains(s.Reason, "with the CPU at 0x8") {
+			t.Errorf("the reason does not say where the guest is: %s", s.Reason)
+		}
 	})
 	check("a killed worker fails only its own scenario", 2, func(t *testing.T) {
 		var output strings.Builder

@@ -223,7 +223,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         private void Resume(int gdbPort = 0)
         {
             console.CharReceived += OnOutput;
-            scheduler = machine.ClockSource is Clock ? new Scheduler(machine, bridge) : new Debugger(machine, link, gdbPort);
+            scheduler = machine.ClockSource is Clock ? new Scheduler(machine, bridge, link) : new Debugger(machine, link, gdbPort);
         }
 
         private void Save(string directory)
@@ -303,6 +303,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         {
             A = machine.ClockSource.CurrentValue.Ticks,
             B = scheduler.Instructions,
+            D = link.Interrupted ? CPUs.First().PC.RawValue + 1 : 0,
             C = (ulong)((scheduler as Debugger)?.Port ?? 0),
         };
 

@@ -85,6 +85,9 @@ namespace Antmicro.Renode.Peripherals.VolnVP
 
         public string Text(in Message message) => Encoding.UTF8.GetString(Bytes(message));
 
+        // Whether voln-vp wants the Run in progress to end, as it is about to end us.
+        public bool Interrupted => Volatile.Read(ref header->Interrupted) != 0;
+
         public const int HeaderSize = 64, Capacity = 1 << 20;
 
         private Message Answer(in Message call, Handler serve)
@@ -184,7 +187,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         [StructLayout(LayoutKind.Sequential)]
         private struct Header
         {
-            public int Turn, GoAsleep, RenodeAsleep, Unused;
+            public int Turn, GoAsleep, RenodeAsleep, Interrupted;
             public Message Message;
         }
     }

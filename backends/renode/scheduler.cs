@@ -55,11 +55,8 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             return base.GetClockEntry(handler);
         }
 
-        public override void GetClockEntryInLockContext(Action handler, Action<ClockEntry> visitor)
-        {
-            ReportTimeProgress();
-            base.GetClockEntryInLockContext(handler, visitor);
-        }
+        // Renode's own brings every timer up to date, which makes polling a counter slow.
+        public override void GetClockEntryInLockContext(Action handler, Action<ClockEntry> visitor) => visitor(GetClockEntry(handler));
 
         public override void ExecuteInLock(Action action)
         {
@@ -107,10 +104,11 @@ namespace Antmicro.Renode.Peripherals.VolnVP
 
     internal sealed class Scheduler : IScheduler
     {
-        public Scheduler(Machine machine, Bridge bridge)
+        public Scheduler(Machine machine, Bridge bridge, Link link)
         {
             this.machine = machine;
             this.bridge = bridge;
+            this.link = link;
             clock = (Clock)machine.ClockSource;
             source = machine.LocalTimeSource;
             currentCore = (ThreadLocal<int>)Internals.Field<SystemBus>("cachedCpuId").GetValue(machine.SystemBus);
@@ -155,7 +153,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             this.until = until;
             stopped = false;
             var idleTurns = 0;
-            while(!stopped && Now < until)
+            while(!stopped && Now < until && !link.Interrupted)
             {
                 if(idleTurns < cores.Length)
                 {
@@ -261,6 +259,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
 
         private readonly Machine machine;
         private readonly Bridge bridge;
+        private readonly Link link;
         private readonly Clock clock;
         private readonly TimeSourceBase source;
         private readonly Core[] cores;

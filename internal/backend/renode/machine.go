@@ -44,6 +44,7 @@ type Machine struct {
 
 	now          time.Duration
 	instructions uint64
+	stuckAt      uint64 // one more than the PC at which the guest was interrupted
 
 	observe machine.Observer // nil outside Run and after the deciding event
 	pending []machine.Event  // what happened while nobody observed
@@ -71,10 +72,10 @@ func (m *Machine) Write(input []byte) {
 // Run lets the guest execute. It stops after the instruction that caused the deciding event.
 func (m *Machine) Run(ctx context.Context, until time.Duration, observe machine.Observer) error {
 	return m.drive(ctx, observe, func() error {
-		for m.observe != nil && !m.ended && m.now < until {
+		for m.observe != nil && !m.ended && m.now < until && m.stuckAt == 0 {
 			if m.now >= endOfTime && until == machine.Forever {
 				<-ctx.Done()
-				return nil
+				m.link.Interrupt() // The next run then returns at once, with the guest's place.
 			}
 			began, from := time.Now(), m.now
 			if err := m.runTo(until); err != nil {
@@ -118,7 +119,7 @@ func (m *Machine) runTo(until time.Duration) error {
 }
 
 func (m *Machine) advance(progress link.Message) {
-	m.now, m.instructions = time.Duration(progress.A), progress.B
+	m.now, m.instructions, m.stuckAt = time.Duration(progress.A), progress.B, progress.D
 }
 
 func (m *Machine) takeInput() (character byte, due, more bool) {
@@ -304,6 +305,11 @@ func isUnmodelled(e machine.Event) bool { return e.Kind == machine.Unmodelled }
 // Instructions returns how many instructions all cores have executed.
 func (m *Machine) Instructions(context.Context) (machine.Count, error) {
 	return machine.Count{Least: m.instructions, Most: m.instructions}, nil
+}
+
+// ProgramCounter returns where the first core was when a Run's context ended.
+func (m *Machine) ProgramCounter(context.Context) (address uint64, known bool) {
+	return m.stuckAt - 1, m.stuckAt != 0
 }
 
 // GDBAddress returns where the machine waits for a debugger.

@@ -112,10 +112,21 @@ func (w *worker) spawn() error {
 // guard runs f, which talks over the link. It ends the worker if ctx ends
 // first, and explains a closed link. Renode's exit code never means success.
 func (w *worker) guard(ctx context.Context, f func() error) error {
-	stop := context.AfterFunc(ctx, w.kill)
-	err := f()
-	if !stop() {
+	// The grace lets a guest that is running say where it is.
+	const grace = 200 * time.Millisecond
+	returned, killed := make(chan struct{}), make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(killed)
+		w.link.Interrupt()
+		select {
+		case <-returned:
+		case <-time.After(grace):
+		}
 		w.kill()
+	})
+	err := f()
+	if close(returned); !stop() {
+		<-killed
 		return context.Cause(ctx)
 	}
 	if !errors.Is(err, link.ErrClosed) {

@@ -47,7 +47,7 @@ const (
 type slot struct {
 	turn                   atomic.Uint32
 	goAsleep, renodeAsleep atomic.Uint32
-	_                      uint32
+	interrupted            atomic.Uint32
 	op                     Op
 	length                 uint32
 	words                  [5]uint64
@@ -88,6 +88,9 @@ func (l *Link) Close() error {
 	l.closed = true
 	return unix.Munmap(l.memory)
 }
+
+// Interrupt asks Renode to end this Run and every later one. It alone may be called during a call.
+func (l *Link) Interrupt() { l.slot.interrupted.Store(1) }
 
 // Accept waits for the other side's first call.
 func (l *Link) Accept() (Message, error) { return l.receive() }

@@ -43,7 +43,7 @@ const (
 	Store   // A: address, B: a word to write to the bus
 	Peek    // A: address, as the first core sees it. Answer A: a word
 	Start   // text: the console. A: 1 for semihosting, B: GDB's port, or 0 for any. Answer as Run, with GDB's port in C
-	Run     // A: until; B, C, D as in an answer. Answer A: guest time, B: instructions
+	Run     // A: until; B, C, D as in an answer. Answer A: guest time, B: instructions, D: the first core's PC + 1 if interrupted
 	Input   // A: a byte for the console
 	Locate  // Answer A: the running core's PC
 	Reset   // reset the machine now
