@@ -61,13 +61,14 @@ func helloDir(b *testing.B) string {
 func BenchmarkQEMUTinyGuest(b *testing.B) {
 	dir := helloDir(b)
 	var toMarker []time.Duration
-	ours := medians(41, func() { volnVP(b, dir, "test", "boot.scenario") }, func() {
+	times := medians(41, func() { volnVP(b, dir, "test", "boot.scenario") }, func() {
 		took, err := bareQEMU(dir, []string{"-kernel", "hello.elf"}, "is ready")
 		if toMarker = append(toMarker, took); err != nil {
 			b.Fatal(err)
 		}
-	})[0]
-	overhead(b, "`test` of a tiny guest on QEMU, whole command", "1.3x", ours, median(toMarker), "bare QEMU to the marker")
+	})
+	overhead(b, "`test` of a tiny guest on QEMU, whole command", "1.3x", times[0], median(toMarker), "bare QEMU to the marker")
+	overhead(b, "The same", "", times[0], times[1], "bare QEMU to the marker and its end")
 	record(b, "Our own memory in that", "30 MB", "%.0f MB", peakMemory(b, dir, "test", "boot.scenario"))
 }
 

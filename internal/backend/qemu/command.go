@@ -2,6 +2,7 @@ package qemu
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -90,6 +91,13 @@ func (l launch) command() []string {
 	}
 	args = append(args, l.coverageArgs()...)
 	return append(append(args, l.hw.Args...), l.spec.Args...)
+}
+
+func (l launch) environment() []string {
+	// Huge pages for its heap take a sixth off QEMU's start. The user's own setting comes later, and wins.
+	env := append([]string{"GLIBC_TUNABLES=glibc.malloc.hugetlb=1"}, os.Environ()...)
+	// QEMU keeps the writes to a disk there, and not every host lets it use /var/tmp.
+	return append(env, "TMPDIR="+l.place.Scratch)
 }
 
 // drives attaches each image read-only or copy-on-write.

@@ -61,9 +61,7 @@ func start(ctx context.Context, l launch) (_ *Machine, err error) {
 		stderr = io.MultiWriter(stderr, &guestErrors{print: m.streams.print})
 	}
 	m.process, err = proc.Start(proc.Spec{
-		Args: l.command(),
-		// QEMU keeps the writes to a disk there, and not every host lets it use /var/tmp.
-		Env:   append(os.Environ(), "TMPDIR="+l.place.Scratch),
+		Args: l.command(), Env: l.environment(),
 		Stdin: stdin, Stdout: theirs[0], Stderr: stderr, Files: theirs[1:],
 	})
 	if err != nil {
