@@ -15,11 +15,9 @@ import (
 // boardProject returns a project with the scenarios of testdata/board and the given guests built.
 func boardProject(t *testing.T, guests ...string) string {
 	t.Helper()
-	testenv.Cached(t, "tools/renode")
+	renodeInstall(t)
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS("testdata/board/scenarios")); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Copy(t, dir, "testdata/board/scenarios")
 	for _, guest := range guests {
 		testenv.Run(t, guest, "make", "OUT="+dir)
 	}

@@ -36,9 +36,7 @@ func (r coverageRig) String() string { return r.target + "-" + r.backend }
 func coverageProject(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS("testdata/coverage/guest")); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Copy(t, dir, "testdata/coverage/guest")
 	return dir
 }
 
@@ -47,7 +45,7 @@ func (r coverageRig) build(t *testing.T, dir, program string, variables ...strin
 	t.Helper()
 	testenv.Tool(t, map[string]string{"thumb": "arm-none-eabi-gcc", "riscv64": "riscv64-unknown-elf-gcc", "aarch64": "aarch64-linux-gnu-gcc", "pi5": "aarch64-linux-gnu-gcc"}[r.target])
 	if r.backend == "renode" {
-		testenv.Cached(t, "tools/renode")
+		renodeInstall(t)
 	} else {
 		testenv.Tool(t, "qemu-system-arm")
 	}

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -15,12 +14,10 @@ import (
 // device's program replaced.
 func goDeviceProject(t *testing.T, program ...string) string {
 	t.Helper()
-	testenv.Cached(t, "tools/renode")
+	renodeInstall(t)
 	testenv.Tool(t, "arm-none-eabi-gcc")
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS(filepath.Join(testenv.Root(), "examples", "go-device"))); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Copy(t, dir, filepath.Join(testenv.Root(), "examples", "go-device"))
 	testenv.Run(t, dir, "make", "-B")
 	if len(program) > 0 {
 		const file = "boards/crc-demo/board.toml"

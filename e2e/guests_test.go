@@ -3,7 +3,6 @@ package e2e
 import (
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -22,9 +21,7 @@ func debianGuests(t *testing.T) (dir string, env []string) {
 		testenv.Tool(t, "qemu-system-"+arch)
 	}
 	dir = filepath.Join(t.TempDir(), `it's a, "b": c`)
-	if err := os.CopyFS(dir, os.DirFS("testdata/guests")); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Copy(t, dir, "testdata/guests")
 	modules := testenv.Cached(t, testenv.LinuxModules)
 	testenv.Initramfs(t, dir, modules+"/drivers/virtio/virtio_mmio.ko.xz", modules+"/drivers/block/virtio_blk.ko.xz")
 	testenv.Write(t, dir, "raw.img", "as shipped\n"+strings.Repeat("\x00", 1<<20-11))

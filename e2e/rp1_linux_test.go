@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,11 +14,9 @@ import (
 // rp1LinuxProject returns the scenarios of testdata/rp1linux, with the files that they name.
 func rp1LinuxProject(t *testing.T) string {
 	t.Helper()
-	testenv.Cached(t, "tools/renode")
+	renodeInstall(t)
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS("testdata/rp1linux")); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Copy(t, dir, "testdata/rp1linux")
 	testenv.Initramfs(t, dir, unpackModules(t,
 		"irq-bcm2712-mip", "rp1_pci", "clk-rp1", "pinctrl-rp1",
 		"i2c-designware-platform", "i2c-mux", "industrialio", "kfifo_buf", "industrialio-triggered-buffer",

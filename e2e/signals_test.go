@@ -11,7 +11,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/voln-vp/voln-vp/internal/backend/renode"
 	"github.com/voln-vp/voln-vp/internal/machine"
 	"github.com/voln-vp/voln-vp/internal/result"
 	"github.com/voln-vp/voln-vp/internal/testenv"
@@ -20,14 +19,10 @@ import (
 // signalsProject copies a directory of scenarios, and builds a directory's guests into the copy.
 func signalsProject(t *testing.T, scenarios, guests string) string {
 	t.Helper()
-	if _, err := renode.Find(); err != nil {
-		testenv.Missing(t, "Renode")
-	}
+	renodeInstall(t)
 	testenv.Tool(t, "aarch64-linux-gnu-gcc")
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS(filepath.Join(testenv.Root(), scenarios))); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Copy(t, dir, filepath.Join(testenv.Root(), scenarios))
 	testenv.Run(t, filepath.Join(testenv.Root(), guests), "make", "--always-make", "OUT="+dir)
 	return dir
 }

@@ -74,15 +74,6 @@ func (s standIn) wantNoProcessLeft(patience time.Duration) {
 	}
 }
 
-func eventually(limit time.Duration, holds func() bool) bool {
-	for end := time.Now().Add(limit); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(end) {
-			return false
-		}
-	}
-	return true
-}
-
 func TestStandInVerdicts(t *testing.T) {
 	t.Parallel()
 	const ready = `expect "ready"`
@@ -211,11 +202,6 @@ func TestSignalsLeaveNothingBehind(t *testing.T) {
 			t.Errorf("after %v JUnit is green:\n%s", signal, junit)
 		}
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // A limit on file size fails writes as a full disk does, and needs no privilege.

@@ -52,13 +52,6 @@ gates.third = { kind = "command", command = ["true"] }`, lock, script))
 	return dir, lock
 }
 
-func waitUntil(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	if !eventually(time.Minute, holds) {
-		t.Fatal("still waiting until", what)
-	}
-}
-
 func wantNoGateProcess(t *testing.T, lock string) {
 	t.Helper()
 	probe := flock.New(lock)

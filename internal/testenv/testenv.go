@@ -1,5 +1,6 @@
 // Package testenv finds what tests need from the machine. What is missing
-// skips a test, except in CI, where it fails it.
+// skips a test, except in CI, where it fails it. Importing it also clears the
+// developer's own settings from the environment.
 package testenv
 
 import (
@@ -56,16 +57,12 @@ func Root() string {
 	return dir
 }
 
-// Sample returns the path of real tool output in the optional corpus: the
-// directory in VOLN_VP_SAMPLES, or the one beside the checkout. It skips the
-// test where there is no corpus, in CI too.
+// Sample returns the path of real tool output in the optional corpus, the
+// directory in VOLN_VP_SAMPLES. With none named it skips the test, in CI too.
 func Sample(tb testing.TB, name string) string {
 	tb.Helper()
 	corpus := os.Getenv("VOLN_VP_SAMPLES")
 	if corpus == "" {
-		corpus = filepath.Join(Root(), "..", "shared", "samples")
-	}
-	if _, err := os.Stat(corpus); err != nil {
 		tb.Skip("no corpus of samples; set VOLN_VP_SAMPLES")
 	}
 	return filepath.Join(corpus, name)
@@ -91,6 +88,14 @@ func Write(tb testing.TB, dir, name, content string) string {
 		tb.Fatal(err)
 	}
 	return path
+}
+
+// Copy copies the tree from into dir.
+func Copy(tb testing.TB, dir, from string) {
+	tb.Helper()
+	if err := os.CopyFS(dir, os.DirFS(from)); err != nil {
+		tb.Fatal(err)
+	}
 }
 
 // Read returns a file's content.

@@ -6,5 +6,3 @@
 if [ -z "${VOLN_VP_RENODE:-}" ] && ! command -v renode >/dev/null; then
 	conda_need renode bin/renode renode-cli=1.16.1
 fi
-# The C library of the guest that tests semihosting.
-apt_need /usr/lib/arm-none-eabi/newlib libnewlib-arm-none-eabi
