@@ -10,6 +10,7 @@ import (
 	"github.com/voln-vp/voln-vp/internal/hardware"
 	"github.com/voln-vp/voln-vp/internal/render"
 	"github.com/voln-vp/voln-vp/internal/result"
+	"github.com/voln-vp/voln-vp/internal/scenario"
 	"github.com/voln-vp/voln-vp/internal/suite"
 )
 
@@ -21,9 +22,7 @@ func newBoardCommand(a *app) *cobra.Command {
   voln-vp board check my-board
   voln-vp board render stm32f405 --output out/`,
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return result.Errorf(result.BadInput, "board needs a command: show, check or render")
-		},
+		RunE: needsCommand,
 	}
 	for _, sub := range []*cobra.Command{newBoardShowCommand(a), newBoardCheckCommand(a), newBoardRenderCommand(a)} {
 		sub.Args, sub.ValidArgsFunction = cobra.ExactArgs(1), completeBoardName
@@ -109,7 +108,7 @@ func newBoardRenderCommand(a *app) *cobra.Command {
 	var (
 		request render.Request
 		output  string
-		options map[string]string
+		config  []string
 	)
 	cmd := &cobra.Command{
 		Use:   "render BOARD --output DIR",
@@ -122,7 +121,11 @@ func newBoardRenderCommand(a *app) *cobra.Command {
 				return err
 			}
 			request.Machine, request.Root = &b.Machine, root
-			if request.Config, err = b.Machine.Configure(options); err != nil {
+			var settings scenario.Settings
+			if err := setConfig(&settings, config); err != nil {
+				return err
+			}
+			if request.Config, err = b.Machine.Configure(settings.Config); err != nil {
 				return result.Errorf(result.BadInput, "--config: %w", err)
 			}
 			if request.Program, err = os.Executable(); err != nil {
@@ -141,12 +144,12 @@ func newBoardRenderCommand(a *app) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&output, "output", "", "the `directory` to write to")
-	flags.StringVar(&request.Inputs.Kernel, "kernel", "", "an `image` for the Renode script to boot")
-	flags.StringVar(&request.Inputs.DTB, "dtb", "", "a device tree `file`, in place of the board's own")
-	flags.StringVar(&request.Inputs.Initrd, "initrd", "", "an initial RAM disk `file`")
-	flags.StringVar(&request.Inputs.Append, "append", "", "the kernel's command `line`")
-	flags.StringToStringVar(&options, "config", nil, "a board option, as `NAME=VALUE`")
-	cobra.CheckErr(cmd.MarkFlagRequired("output"))
+	flags.StringVar(&output, "output", "", "write the files to `DIR`")
+	flags.StringVar(&request.Inputs.Kernel, "kernel", "", "have the Renode script boot this `FILE`")
+	flags.StringVar(&request.Inputs.DTB, "dtb", "", "a device tree `FILE`, in place of the board's own")
+	flags.StringVar(&request.Inputs.Initrd, "initrd", "", "an initial RAM disk `FILE`")
+	flags.StringVar(&request.Inputs.Append, "append", "", "the kernel's command `LINE`")
+	flags.StringArrayVar(&config, "config", nil, "set a board option, as `NAME=VALUE`")
+	_ = cmd.MarkFlagRequired("output") // The flag is defined above.
 	return cmd
 }

@@ -18,7 +18,7 @@ import (
 type coverageFlags struct {
 	require               []string
 	lcov, cobertura, html string
-	summary               bool
+	noMisses              bool
 }
 
 func newCoverageCommand(a *app) *cobra.Command {
@@ -26,11 +26,11 @@ func newCoverageCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "coverage FILE...",
 		Short: "Unite coverage reports and name each miss",
-		Long: `Unites LCOV, llvm-cov JSON, Cobertura and Go profiles, and names each miss.
+		Long: `Unite LCOV, llvm-cov JSON, Cobertura and Go profiles, and name each miss.
 Figures are recomputed from the details. A report that measured nothing fails.`,
 		Example: `  voln-vp coverage llvm-cov.json --require lines=100,branches=100
   voln-vp coverage host.info target.info --html coverage.html
-  voln-vp coverage shards/*.info --summary --lcov all.info`,
+  voln-vp coverage shards/*.info --no-misses --lcov all.info`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, files []string) error {
 			required, err := coverage.ParseRequirements(flags.require)
@@ -55,7 +55,7 @@ Figures are recomputed from the details. A report that measured nothing fails.`,
 			if err := flags.export(report, tree, files); err != nil {
 				return err
 			}
-			return a.showCoverage(report, tree, required, flags.summary)
+			return a.showCoverage(report, tree, required, flags.noMisses)
 		},
 	}
 	f := cmd.Flags()
@@ -63,7 +63,9 @@ Figures are recomputed from the details. A report that measured nothing fails.`,
 	f.StringVar(&flags.lcov, "lcov", "", "write the union as LCOV to `FILE`")
 	f.StringVar(&flags.cobertura, "cobertura", "", "write the union as Cobertura XML to `FILE`")
 	f.StringVar(&flags.html, "html", "", "write the annotated source as one page to `FILE`")
-	f.BoolVar(&flags.summary, "summary", false, "print the figures without the misses")
+	f.BoolVar(&flags.noMisses, "no-misses", false, "print the figures without the misses")
+	f.BoolVar(&flags.noMisses, "summary", false, "")
+	_ = f.MarkHidden("summary") // Only bench/coverage_test.go spells it so.
 	return cmd
 }
 
@@ -90,24 +92,14 @@ func (f coverageFlags) export(report *coverage.Report, tree coverage.Tree, input
 	return nil
 }
 
-func isAmong(path string, others []string) bool {
-	file, err := os.Stat(path)
-	for _, other := range others {
-		if info, otherErr := os.Stat(other); cmp.Or(err, otherErr) == nil && os.SameFile(file, info) {
-			return true
-		}
-	}
-	return false
-}
-
-func (a *app) showCoverage(report *coverage.Report, tree coverage.Tree, required coverage.Requirements, summary bool) error {
+func (a *app) showCoverage(report *coverage.Report, tree coverage.Tree, required coverage.Requirements, noMisses bool) error {
 	document := struct {
 		Outcome result.Outcome `json:"outcome"`
 		Reason  string         `json:"reason,omitempty"`
 		*coverage.Report
 		Misses []coverage.Miss `json:"misses,omitzero"`
 	}{Outcome: result.Pass, Report: report}
-	if !summary {
+	if !noMisses {
 		document.Misses = report.Misses(tree)
 	}
 	if err := cmp.Or(coverage.WriteMisses(a.out(), document.Misses), report.WriteTable(a.out())); err != nil {

@@ -46,9 +46,3 @@ is established, qualified, failed or not run; a failed one, or a receipt for oth
 	cmd.Flags().StringVar(&receiptDir, "receipt", "", "give each claim its state in the receipt in `DIR`")
 	return cmd
 }
-
-func (a *app) printProblems(problems []string) {
-	for _, problem := range problems {
-		fmt.Fprintln(a.out(), "FAIL:", summary.Printable(problem))
-	}
-}

@@ -1,17 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/voln-vp/voln-vp/internal/board"
 	"github.com/voln-vp/voln-vp/internal/machine"
-	"github.com/voln-vp/voln-vp/internal/proc"
-	"github.com/voln-vp/voln-vp/internal/report"
 	"github.com/voln-vp/voln-vp/internal/result"
 	"github.com/voln-vp/voln-vp/internal/scenario"
 	"github.com/voln-vp/voln-vp/internal/suite"
@@ -50,12 +46,12 @@ func addMachineFlags(cmd *cobra.Command, verb string) *machineFlags {
 	}
 	flags.StringVar(&o.Flags.Append, "append", "", "the kernel's command `LINE`")
 	flags.StringArrayVar(&o.Expect, "expect", nil, "pass once the guest prints `TEXT`; repeat for several, in order")
-	flags.StringVar(&m.timeout, "timeout", "", "host watchdog `D` for each scenario, such as 90, 1.5m or 500ms (default 90s)")
-	flags.StringVar(&m.settle, "settle", "", "guest time `D` for which faults are watched after the last step (default 100ms)")
+	flags.StringVar(&m.timeout, "timeout", "", "host watchdog `D` for each scenario, such as 90, 1.5m or 500ms (default: 90s)")
+	flags.StringVar(&m.settle, "settle", "", "guest time `D` for which faults are watched after the last step (default: 100ms)")
 	flags.StringArrayVar(&m.config, "config", nil, "set a board option, as `NAME=VALUE`")
 	flags.Bool("strict", false, "fail at an access to an unmodelled register or address")
 	flags.Bool("semihosting", false, "let the guest use semihosting, which reaches host files")
-	flags.StringVar(&o.Artifacts, "artifacts", "", "parent `DIR` of the fresh run directory (default .voln-vp in the project root)")
+	flags.StringVar(&o.Artifacts, "artifacts", "", "parent `DIR` of the fresh run directory (default: .voln-vp/ in the project root)")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "say what would be launched, and launch nothing")
 	_ = cmd.RegisterFlagCompletionFunc("arch", cobra.FixedCompletions([]string{"aarch64", "x86_64", "riscv64"}, cobra.ShellCompDirectiveNoFileComp))
 	return m
@@ -98,15 +94,13 @@ func (m *machineFlags) resolve(a *app, cmd *cobra.Command, args []string) (o sui
 		return o, err
 	}
 	for role, path := range m.inputs {
-		if flags.Changed(string(role)) && *path == "" {
-			return o, result.Errorf(result.BadInput, "--%s is empty; is a variable unset?", role)
+		if err := refuseEmpty(cmd, string(role)); err != nil {
+			return o, err
 		}
 		o.Flags.SetInput(role, *path)
 	}
-	for _, option := range m.config {
-		if err := o.Flags.SetConfig(option); err != nil {
-			return o, result.Errorf(result.BadInput, "--config: %w", err)
-		}
+	if err := setConfig(&o.Flags, m.config); err != nil {
+		return o, err
 	}
 	o.Flags.Strict, o.Flags.Semihosting = switchFlag(cmd, "strict"), switchFlag(cmd, "semihosting")
 	if flags.Changed("settle") {
@@ -121,6 +115,15 @@ func (m *machineFlags) resolve(a *app, cmd *cobra.Command, args []string) (o sui
 	return o, err
 }
 
+func setConfig(settings *scenario.Settings, options []string) error {
+	for _, option := range options {
+		if err := settings.SetConfig(option); err != nil {
+			return result.Errorf(result.BadInput, "--config: %w", err)
+		}
+	}
+	return nil
+}
+
 func switchFlag(cmd *cobra.Command, name string) scenario.Switch {
 	switch on, _ := cmd.Flags().GetBool(name); {
 	case on:
@@ -130,72 +133,4 @@ func switchFlag(cmd *cobra.Command, name string) scenario.Switch {
 	default:
 		return ""
 	}
-}
-
-// progress returns the view of a run on our output.
-func (a *app) progress() *report.Terminal {
-	view := &report.Terminal{Out: a.out()}
-	if file, ok := a.out().(*os.File); ok && isLive(file) {
-		view.Width, _, _ = term.GetSize(int(file.Fd()))
-	}
-	return view
-}
-
-// launch carries out run or test.
-func (a *app) launch(cmd *cobra.Command, options suite.Options, view *report.Terminal) error {
-	var backends suite.Backends
-	defer backends.Close()
-	if options.DryRun {
-		return a.dryRun(cmd, options, &backends)
-	}
-	options.Progress = view
-	run, err := suite.Run(cmd.Context(), options, &backends)
-	return a.concludeRun(view, run, err)
-}
-
-// concludeRun prints what is left to say of a run, and returns its verdict.
-func (a *app) concludeRun(view *report.Terminal, run *result.Run, err error) error {
-	if run == nil {
-		return err
-	}
-	view.End(run)
-	a.summarise = func() string { return report.Markdown(run) }
-	if documentErr := a.document(run); err == nil {
-		err = documentErr
-	}
-	switch {
-	case run.ExitCode == 0:
-		return err
-	case err != nil:
-		return result.PassOn(result.CauseOf(err), run.ExitCode, "%w", err)
-	default:
-		return shown(result.PassOn(result.NotVerified, run.ExitCode, "%s", run.Reason))
-	}
-}
-
-func (a *app) dryRun(cmd *cobra.Command, options suite.Options, backends *suite.Backends) error {
-	selection, err := suite.Select(cmd.Context(), options)
-	if err != nil {
-		return err
-	}
-	launches, notes, err := selection.Launches(backends)
-	if err != nil {
-		return err
-	}
-	for _, note := range notes {
-		fmt.Fprintln(a.out(), "Note:", note)
-	}
-	for i, l := range launches {
-		if i > 0 {
-			fmt.Fprintln(a.out())
-		}
-		fmt.Fprintf(a.out(), "scenario: %s\nbackend: %s\nboard: %s\nadapter: %s\nargs: %s\ncommand: %s\n",
-			l.Name, l.Backend, l.Board, l.Adapter, proc.Quote(l.Args), cmp.Or(proc.Quote(l.Command), "(it follows from the image, and none is given)"))
-		if l.Handoff != "" {
-			fmt.Fprintln(a.out(), "hand-off:", l.Handoff)
-		}
-	}
-	return a.document(struct {
-		Launches []suite.Launch `json:"launches"`
-	}{launches})
 }

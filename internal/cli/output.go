@@ -10,6 +10,7 @@ import (
 
 	"github.com/voln-vp/voln-vp/internal/evidence"
 	"github.com/voln-vp/voln-vp/internal/result"
+	"github.com/voln-vp/voln-vp/internal/verify/summary"
 )
 
 // out returns where text for people goes: stdout, unless --json has taken it.
@@ -60,4 +61,18 @@ func (a *app) reportError(err error) {
 func isLive(w io.Writer) bool {
 	f, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("CI") == "" && os.Getenv("TERM") != "dumb"
+}
+
+// conclude ends a command whose text is out: with its JSON document, and its exit code.
+func (a *app) conclude(document any, code int, reason string) error {
+	if err := a.document(document); err != nil || code == 0 {
+		return err
+	}
+	return shown(result.PassOn(result.NotVerified, code, "%s", reason))
+}
+
+func (a *app) printProblems(problems []string) {
+	for _, problem := range problems {
+		fmt.Fprintln(a.out(), "FAIL:", summary.Printable(problem))
+	}
 }

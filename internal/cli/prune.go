@@ -28,7 +28,7 @@ func newPruneCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Remove old run directories and kept checkpoints",
-		Long: `Removes the run directories, receipts and kept checkpoints that the flags call old.
+		Long: `Remove the run directories, receipts and kept checkpoints that the flags call old.
 With none of --older-than, --keep and --all, it only lists what there is.
 
 It never removes a run in progress, a directory that you named or renamed, or a link.`,
@@ -51,12 +51,13 @@ It never removes a run in progress, a directory that you named or renamed, or a 
 
 func (a *app) prune(cmd *cobra.Command, f pruneFlags) (err error) {
 	o, given := f.options, cmd.Flags().Changed
+	if err := refuseEmpty(cmd, "artifacts"); err != nil {
+		return err
+	}
 	var age time.Duration
 	switch {
 	case o.Keep < 0:
 		return result.Errorf(result.BadInput, "--keep must be at least 0")
-	case given("artifacts") && o.Artifacts == "":
-		return result.Errorf(result.BadInput, "--artifacts is empty; is a variable unset?")
 	case given("older-than"):
 		if age, err = parseAge(f.olderThan); err != nil {
 			return err

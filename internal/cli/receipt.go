@@ -19,10 +19,7 @@ func newReceiptCommand(a *app) *cobra.Command {
   voln-vp receipt diff last-release receipt
   voln-vp receipt merge shard-1 shard-2 --output whole`,
 		Args: cobra.NoArgs,
-		// A script that forgets the verb has checked nothing, so help alone must not exit with 0.
-		RunE: func(*cobra.Command, []string) error {
-			return result.Errorf(result.BadInput, "receipt needs one of: check, diff, merge\nSee 'voln-vp receipt --help'.")
-		},
+		RunE: needsCommand,
 	}
 	cmd.AddCommand(newReceiptCheckCommand(a), newReceiptDiffCommand(a), newReceiptMergeCommand(a))
 	return cmd

@@ -19,7 +19,7 @@ func newRunCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run --board BOARD [-- EMULATOR ARGS]",
 		Short: "Boot with a live console",
-		Long: `Boots an image and shows its console. On a terminal, your keys go to the guest until you
+		Long: `Boot an image and show its console. On a terminal, your keys go to the guest until you
 press Ctrl-]. With --expect or VOLN_VP_BOOT_MARKER, it ends with a verdict at that marker instead.`,
 		Example: `  voln-vp run --board virt --firmware u-boot.bin
   voln-vp run --board virt-pi5 --kernel controller.elf --gdb`,

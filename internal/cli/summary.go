@@ -26,7 +26,7 @@ func addSummaryFlag(a *app, cmd *cobra.Command) {
 		if !cmd.Flags().Changed("summary") {
 			return run(cmd, args)
 		}
-		if err := checkSummaryPath(path); err != nil {
+		if err := cmp.Or(refuseEmpty(cmd, "summary"), checkSummaryPath(path)); err != nil {
 			return err
 		}
 		verdict := run(cmd, args)
@@ -45,9 +45,6 @@ func addSummaryFlag(a *app, cmd *cobra.Command) {
 
 // checkSummaryPath keeps `--summary a.scenario`, with the name forgotten, from changing an input.
 func checkSummaryPath(path string) error {
-	if path == "" {
-		return result.Errorf(result.BadInput, "--summary is empty; is a variable unset?")
-	}
 	isText := slices.Contains([]string{"", ".md", ".markdown", ".txt"}, strings.ToLower(filepath.Ext(path)))
 	if info, err := os.Stat(path); err == nil && (info.IsDir() || info.Size() > 0 && !isText) {
 		return result.Errorf(result.BadInput, "--summary would append to %s, which is not a Markdown file; name another", path)

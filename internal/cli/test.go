@@ -23,10 +23,12 @@ func newTestCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "test [SCENARIO or DIR ...] [-- EMULATOR ARGS]",
 		Short: "Boot, observe, judge, and keep the evidence",
-		Long: `Runs scenarios, or a boot check given by --expect, and says PASS or FAIL for each.
-With no scenario and no input, it runs every *.scenario below the project root.`,
+		Long: `Run scenarios, or a boot check given by --expect, and say PASS or FAIL for each.
+With no scenario and no input, it runs every *.scenario below the project root.
+To run scenarios on another image, name them or their directory.`,
 		Example: `  voln-vp test --board virt --kernel kernel.elf --expect "ready"
   voln-vp test tests/boot.scenario
+  voln-vp test --kernel release.elf tests/
   voln-vp test --tag smoke --junit junit.xml
   voln-vp test --watch tests/`,
 	}

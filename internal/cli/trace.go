@@ -21,9 +21,7 @@ func newTraceCommand(a *app) *cobra.Command {
 		Example: `  voln-vp trace convert log.csv --output hill.trace
   voln-vp trace check hill.trace`,
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return result.Errorf(result.BadInput, "say what to do: trace convert, or trace check")
-		},
+		RunE: needsCommand,
 	}
 	cmd.AddCommand(newTraceConvertCommand(a), newTraceCheckCommand(a))
 	return cmd
@@ -68,9 +66,9 @@ func newTraceConvertCommand(a *app) *cobra.Command {
 	f := cmd.Flags()
 	f.StringVar(&output, "output", "", "write the trace to `FILE`")
 	f.StringVar(&conversion.Part, "part", "", "the `KIND` of part that was recorded, such as mpu6050")
-	f.StringVar(&conversion.Recorded, "recorded", "", "where, when and how it was recorded")
+	f.StringVar(&conversion.Recorded, "recorded", "", "a `TEXT` that says where, when and how it was recorded")
 	f.StringVar(&timeColumn, "time", "", "take the time from this `COLUMN`, with its unit in brackets")
-	f.StringArrayVar(&columns, "column", nil, "keep only this `COLUMN[=SIGNAL]`, with a unit in brackets; repeatable")
+	f.StringArrayVar(&columns, "column", nil, "keep only this `COLUMN[=SIGNAL]`, with a unit in brackets (repeatable)")
 	f.BoolVar(&conversion.Zero, "zero", false, "count time from the first row")
 	_ = cmd.MarkFlagRequired("output") // The flag is defined above.
 	return cmd

@@ -61,14 +61,6 @@ func loadManifest() (*manifest.Manifest, error) {
 	return verify.Load(root)
 }
 
-// refuseEmpty keeps an unset variable in a script from turning a directory's flag off.
-func refuseEmpty(cmd *cobra.Command, name string) error {
-	if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
-		return result.Errorf(result.BadInput, "--%s is empty; name a directory, or leave the flag out", name)
-	}
-	return nil
-}
-
 // loadKey reads the file of a --key flag. It returns nil only if the flag is absent: an
 // empty value, as from an unset variable, must not turn signing or its check off.
 func loadKey(cmd *cobra.Command, path string, forSigning bool) (*receipt.Key, error) {
@@ -115,12 +107,4 @@ func (a *app) verify(cmd *cobra.Command, names []string, flags verifyFlags) erro
 	fmt.Fprint(a.out(), summary.Ending(r))
 	a.summarise = func() string { return view.Markdown(r) }
 	return a.conclude(r, r.ExitCode, r.Reason)
-}
-
-// conclude ends a command whose text is out: with its JSON document, and its exit code.
-func (a *app) conclude(document any, code int, reason string) error {
-	if err := a.document(document); err != nil || code == 0 {
-		return err
-	}
-	return shown(result.PassOn(result.NotVerified, code, "%s", reason))
 }

@@ -73,6 +73,9 @@ func (s *Selection) inputsOf(sc *scenario.Scenario) map[machine.Role]string {
 	return settings.Over(s.options.axiomOSInputs(settings.Arch)).Inputs
 }
 
+// nameScenarios is for whoever gave an image, and thought that the project's scenarios would be found.
+const nameScenarios = "To run scenarios on this image instead, name them or their directory, as in 'voln-vp test --kernel FILE .'"
+
 func (s *Selection) checkJob(j *job, backends *Backends) error {
 	o := &s.options
 	settings := s.settingsOf(j.parsed)
@@ -89,6 +92,9 @@ func (s *Selection) checkJob(j *job, backends *Backends) error {
 
 	if settings.Board == "" {
 		names, _ := s.catalog.BoardNames()
+		if j.isBootCheck {
+			return result.Errorf(result.BadInput, "a boot check needs --board, one of: %s\n%s", strings.Join(names, ", "), nameScenarios)
+		}
 		return locate(result.Errorf(result.BadInput, "no board is named; give --board or a `board` line: %s", strings.Join(names, ", ")), "", true)
 	}
 	target, err := s.catalog.Resolve(settings.Board, settings.Backend, o.Verb)
@@ -173,7 +179,7 @@ func (s *Selection) bootCheck(j *job, usesAxiomOS bool) (*scenario.Scenario, err
 	case isRun:
 		return nil, result.Errorf(result.BadInput, "%w, and no terminal to attend: give --expect TEXT or set VOLN_VP_BOOT_MARKER", errNothingToCheck)
 	default:
-		return nil, result.Errorf(result.BadInput, "%w: give --expect TEXT or a scenario file", errNothingToCheck)
+		return nil, result.Errorf(result.BadInput, "%w: give --expect TEXT\n%s", errNothingToCheck, nameScenarios)
 	}
 }
 
