@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/voln-vp/voln-vp/internal/textfile"
 )
 
 // Percentage is a threshold that is compared in integers. It is a struct so
@@ -114,10 +116,4 @@ func (r *Report) advice(m Metric, file string) string {
 	}
 }
 
-func some(names []string) string {
-	const most = 3
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-}
+func some(names []string) string { return textfile.Some(names, 3, ", ") }

@@ -3,7 +3,6 @@ package coverage
 import (
 	"os"
 	"strings"
-	"unicode"
 
 	"github.com/voln-vp/voln-vp/internal/textfile"
 )
@@ -38,15 +37,5 @@ func (s source) excerpt(number uint32) string {
 	if len(text) > longest {
 		text = strings.ToValidUTF8(text[:longest], "") + "..."
 	}
-	return printable(text)
-}
-
-// printable keeps text from a report or a source file from steering a terminal or ending a record.
-func printable(text string) string {
-	return strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) {
-			return ' '
-		}
-		return c
-	}, text)
+	return textfile.OneLine(text)
 }

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+
+	"github.com/voln-vp/voln-vp/internal/textfile"
 )
 
 // WriteLCOV writes a tracefile that lcov 1.x and 2.x read. Object-code branches
@@ -37,7 +39,7 @@ func (r *Report) WriteLCOV(w io.Writer) error {
 		}
 	}
 	for _, note := range r.Notes {
-		fmt.Fprintln(out, noteComment+printable(note))
+		fmt.Fprintln(out, noteComment+textfile.OneLine(note))
 	}
 	return out.Flush()
 }
@@ -56,13 +58,13 @@ func linesOf(points []Count) []Line {
 type lcovWriter struct{ *bufio.Writer }
 
 func (w lcovWriter) open(test, path string) {
-	fmt.Fprintf(w, "TN:%s\nSF:%s\n", printable(test), printable(path))
+	fmt.Fprintf(w, "TN:%s\nSF:%s\n", textfile.OneLine(test), textfile.OneLine(path))
 }
 
 func (w lcovWriter) functions(points []Count, total Tally) {
 	names, taken := make([]string, len(points)), map[string]bool{}
 	for i, point := range points {
-		names[i] = printable(point.Name)
+		names[i] = textfile.OneLine(point.Name)
 		if taken[names[i]] { // FNDA finds a function by its name alone.
 			names[i] += fmt.Sprintf("@%d:%d", point.Line, point.Column)
 		}
@@ -112,9 +114,9 @@ func lcovNumbers(p Point, decision, outcome int) (block, branch string) {
 		return block, branch
 	}
 	if _, numbered := parseDigits([]byte(p.Name)); numbered {
-		return printable(p.Site), p.Name
+		return textfile.OneLine(p.Site), p.Name
 	}
-	return printable(p.Site), strconv.Itoa(firstFree + outcome)
+	return textfile.OneLine(p.Site), strconv.Itoa(firstFree + outcome)
 }
 
 // lines ends a section.

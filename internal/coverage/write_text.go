@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 	"text/tabwriter"
+
+	"github.com/voln-vp/voln-vp/internal/textfile"
 )
 
 // objectNotice goes with every figure of object-code branches that people read.
@@ -21,7 +23,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 		fmt.Fprintf(table, "\t%s", m)
 	}
 	row := func(name string, figures Figures) {
-		fmt.Fprintf(table, "\n%s", printable(name))
+		fmt.Fprintf(table, "\n%s", textfile.OneLine(name))
 		for _, m := range metrics {
 			fmt.Fprintf(table, "\t%s", cell(figures, m))
 		}
@@ -35,7 +37,7 @@ func (r *Report) WriteTable(w io.Writer) error {
 		return err
 	}
 	for _, note := range r.Remarks() {
-		fmt.Fprintln(out, printable(note))
+		fmt.Fprintln(out, textfile.OneLine(note))
 	}
 	return out.Flush()
 }
@@ -59,7 +61,7 @@ func cell(figures Figures, m Metric) string {
 func WriteMisses(w io.Writer, misses []Miss) error {
 	out := bufio.NewWriter(w)
 	for _, miss := range misses {
-		fmt.Fprintln(out, printable(miss.String()))
+		fmt.Fprintln(out, textfile.OneLine(miss.String()))
 	}
 	return out.Flush()
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 )
 
 // Format is the kind of file that an image is.
@@ -101,6 +102,20 @@ func Read(file io.ReaderAt, size int64) (*Image, error) {
 		Format: Raw, HasEntry: true, Relative: true,
 		Segments: []Segment{{Size: uint64(size), FileSize: size, Executable: true}},
 	}, nil
+}
+
+// ReadFile is Read for the file at path.
+func ReadFile(path string) (*Image, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return Read(file, info.Size())
 }
 
 func hasMagic(header []byte, offset int, magic string) bool {

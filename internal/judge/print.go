@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 
 	"github.com/voln-vp/voln-vp/internal/result"
+	"github.com/voln-vp/voln-vp/internal/textfile"
 )
 
 // mostFailuresShown keeps the verdict on the screen.
@@ -52,12 +52,4 @@ func (p Proof) Figures() string {
 		raw, p.Succeeded, p.Failed, p.Unreachable, p.Undecided, p.CoversSatisfied, p.Covers)
 }
 
-// printable keeps a tool's text from steering the terminal or starting a line.
-func printable(text string) string {
-	return strings.TrimSpace(strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text))
-}
+func printable(text string) string { return strings.TrimSpace(textfile.OneLine(text)) }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/voln-vp/voln-vp/internal/backend/renode"
 	"github.com/voln-vp/voln-vp/internal/board"
 	"github.com/voln-vp/voln-vp/internal/machine"
+	"github.com/voln-vp/voln-vp/internal/proc"
 	"github.com/voln-vp/voln-vp/internal/result"
 	"github.com/voln-vp/voln-vp/internal/rig"
 )
@@ -72,11 +72,11 @@ func (c *BoardCheck) inQEMU(ctx context.Context, b *board.Board) error {
 }
 
 func buildInRenode(ctx context.Context, b *board.Board) (err error) {
-	dir, err := os.MkdirTemp("", "voln-vp-board-*")
+	dir, remove, err := proc.TempDir("voln-vp-board-*")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer remove()
 	backend := renode.New()
 	defer func() { err = errors.Join(err, backend.Close()) }()
 	m, err := backend.StartEmpty(ctx, b, machine.Place{Dir: dir, Scratch: dir, Log: io.Discard})

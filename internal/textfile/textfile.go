@@ -1,17 +1,14 @@
-// Package textfile reads the files and values that users type.
+// Package textfile reads the files and values that users type, and words messages about them.
 package textfile
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -53,21 +50,4 @@ func PathError(path string, err error) error {
 		err = pathErr.Err
 	}
 	return fmt.Errorf("%s: %w", path, err)
-}
-
-// Suggest returns an ending for a message about an unknown word: the nearest
-// valid one or, if none is near, the valid ones.
-func Suggest(word string, valid []string) string {
-	const mostListed, longestWord = 24, 100
-	if len(valid) == 0 || len(word) > longestWord {
-		return ""
-	}
-	distance := func(v string) int { return levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(v)) }
-	// Of words equally near, one of the same length is likelier: two letters were swapped.
-	stretch := func(v string) int { return max(len(v)-len(word), len(word)-len(v)) }
-	nearest := slices.MinFunc(valid, func(a, b string) int { return cmp.Or(distance(a)-distance(b), stretch(a)-stretch(b)) })
-	if distance(nearest) <= min(len(word)-1, max(2, len(word)/3)) || len(valid) > mostListed {
-		return fmt.Sprintf("; did you mean %q?", nearest)
-	}
-	return "; expected one of: " + strings.Join(valid, ", ")
 }

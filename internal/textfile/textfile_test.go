@@ -73,3 +73,12 @@ func FuzzTOML(f *testing.F) {
 		}
 	})
 }
+
+func TestSome(t *testing.T) {
+	items := []string{"a", "b", "c"}
+	for most, want := range map[int]string{1: "a, and 2 more", 3: "a, b, c", 4: "a, b, c"} {
+		if got := Some(items, most, ", "); got != want || items[1] != "b" {
+			t.Errorf("the first %d of %q: got %q, want %q", most, items, got, want)
+		}
+	}
+}

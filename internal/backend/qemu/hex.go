@@ -13,7 +13,7 @@ import (
 // loadableKernel returns a file for -kernel, which takes all that we do but
 // Intel HEX. That is rewritten in dir as an ELF, so it boots as any other.
 func loadableKernel(path string, arch image.Arch, dir string) (string, error) {
-	img, err := readImage(path)
+	img, err := image.ReadFile(path)
 	if err != nil || img.Format != image.Hex {
 		return path, err
 	}

@@ -39,7 +39,7 @@ func checkInputs(spec machine.Spec) (hw hardware.QEMU, err error) {
 	arch := image.Arch(spec.Arch)
 	for _, role := range []machine.Role{machine.Kernel, machine.Firmware} {
 		if path := spec.Inputs[role]; path != "" {
-			if images[role], err = readImage(path); err != nil {
+			if images[role], err = image.ReadFile(path); err != nil {
 				return hw, badInput(spec, role, err)
 			}
 			if len(spec.Board.Machine.QEMU) > 1 {
@@ -85,36 +85,18 @@ func badInput(spec machine.Spec, role machine.Role, err error) error {
 	return result.Errorf(result.BadInput, "%s %w", role, textfile.PathError(spec.Inputs[role], err))
 }
 
-func readImage(path string) (*image.Image, error) {
-	file, size, err := open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return image.Read(file, size)
-}
-
-func open(path string) (*os.File, int64, error) {
+// peek returns n bytes of a file from offset, zero where it is shorter, and the file's size.
+func peek(path string, offset int64, n int) ([]byte, int64, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, 0, err
 	}
+	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		file.Close()
 		return nil, 0, err
 	}
-	return file, info.Size(), nil
-}
-
-// peek returns n bytes of a file from offset, zero where it is shorter, and the file's size.
-func peek(path string, offset int64, n int) ([]byte, int64, error) {
-	file, size, err := open(path)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer file.Close()
-	data := make([]byte, n)
+	data, size := make([]byte, n), info.Size()
 	_, err = file.ReadAt(data[:max(0, min(int64(n), size-offset))], offset)
 	return data, size, err
 }

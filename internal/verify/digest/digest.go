@@ -85,6 +85,3 @@ func (s Stamp) IsRegular() bool { return s.Mode&unix.S_IFMT == unix.S_IFREG }
 
 // IsDir reports whether the stamp is that of a directory.
 func (s Stamp) IsDir() bool { return s.Mode&unix.S_IFMT == unix.S_IFDIR }
-
-// IsLink reports whether the stamp is that of a symbolic link.
-func (s Stamp) IsLink() bool { return s.Mode&unix.S_IFMT == unix.S_IFLNK }

@@ -1,10 +1,8 @@
 package gate
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/voln-vp/voln-vp/internal/result"
+	"github.com/voln-vp/voln-vp/internal/textfile"
 )
 
 // AddCase records a rule or a fixture, which passed if problem is empty.
@@ -25,11 +23,8 @@ func (s *Session) CaseFailure() error {
 			failed = append(failed, c.Name+": "+c.Reason)
 		}
 	}
-	switch more := len(failed) - mostNamed; {
-	case len(failed) == 0:
+	if len(failed) == 0 {
 		return nil
-	case more > 0:
-		failed = append(failed[:mostNamed], fmt.Sprintf("and %d more", more))
 	}
-	return result.Errorf(result.NotVerified, "%s", strings.Join(failed, "\n"))
+	return result.Errorf(result.NotVerified, "%s", textfile.Some(failed, mostNamed, "\n"))
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/voln-vp/voln-vp/internal/result"
+	"github.com/voln-vp/voln-vp/internal/textfile"
 	"github.com/voln-vp/voln-vp/internal/verify/digest"
 )
 
@@ -145,15 +146,12 @@ func Compare(from, to Index) []result.FileChange {
 func Describe(changes []result.FileChange) string {
 	const mostNamed = 20
 	var names []string
-	for _, c := range changes[:min(len(changes), mostNamed)] {
+	for _, c := range changes {
 		how := string(c.Change)
 		if c.Change == result.Touched {
 			how = "written or moved, and the same again"
 		}
 		names = append(names, c.Path+" ("+how+")")
 	}
-	if more := len(changes) - len(names); more > 0 {
-		names = append(names, fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(names, ", ")
+	return textfile.Some(names, mostNamed, ", ")
 }

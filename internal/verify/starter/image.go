@@ -24,7 +24,11 @@ func findImage(root string) guestImage {
 		if filepath.Ext(name) != ".elf" || !entry.Type().IsRegular() {
 			return nil
 		}
-		switch archOf(filepath.Join(root, name)) {
+		read, err := image.ReadFile(filepath.Join(root, name))
+		if err != nil {
+			return nil
+		}
+		switch read.Arch {
 		case image.ARM:
 			found = guestImage{Board: "stm32f405", Path: name}
 		case image.AArch64, image.RISCV64, image.X86_64:
@@ -35,21 +39,4 @@ func findImage(root string) guestImage {
 		return fs.SkipAll
 	})
 	return found
-}
-
-func archOf(path string) image.Arch {
-	file, err := os.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return ""
-	}
-	read, err := image.Read(file, info.Size())
-	if err != nil {
-		return ""
-	}
-	return read.Arch
 }

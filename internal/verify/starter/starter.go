@@ -2,17 +2,12 @@
 package starter
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"embed"
-	"encoding/json"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
-	"text/template"
 
 	"github.com/voln-vp/voln-vp/internal/result"
 	"github.com/voln-vp/voln-vp/internal/textfile"
@@ -20,9 +15,6 @@ import (
 	"github.com/voln-vp/voln-vp/internal/verify/manifest"
 	"github.com/voln-vp/voln-vp/internal/verify/source"
 )
-
-//go:embed *.tmpl
-var templates embed.FS
 
 const scenarioFile = "boot.scenario"
 
@@ -34,7 +26,7 @@ type Outcome struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// project is what the templates are filled from.
+// project is what the manifest is written from.
 type project struct {
 	Outcome
 	Setup    [][]string
@@ -42,7 +34,6 @@ type project struct {
 	Tools    []pinnedTool
 	Gates    []draftGate
 	Packages []string
-	Image    guestImage
 
 	root    string
 	sources []string
@@ -74,13 +65,12 @@ func Write(ctx context.Context, root string) (*Outcome, error) {
 		return nil, err
 	}
 	if !slices.ContainsFunc(p.sources, func(name string) bool { return path.Ext(name) == ".scenario" }) {
-		p.Image = findImage(root)
-		if err := p.write(scenarioFile); err != nil {
+		if err := p.write(scenarioFile, scenarioText(findImage(root))); err != nil {
 			return nil, err
 		}
 		p.note("edit %s: name your image, and a text that it prints when it has booted", scenarioFile)
 	}
-	if err := p.write(manifest.FileName); err != nil {
+	if err := p.write(manifest.FileName, p.manifestText()); err != nil {
 		return nil, err
 	}
 	return &p.Outcome, nil
@@ -113,32 +103,13 @@ func (p *project) survey(ctx context.Context) error {
 	return err
 }
 
-// write fills a file's template, and fails rather than replace a file.
-func (p *project) write(name string) error {
-	tmpl, err := template.New(name+".tmpl").Funcs(template.FuncMap{"toml": tomlValue}).ParseFS(templates, name+".tmpl")
-	if err != nil {
-		return err
-	}
+// write makes a file, and fails rather than replace one.
+func (p *project) write(name, text string) error {
 	file, err := os.OpenFile(filepath.Join(p.root, name), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o666)
 	if err != nil {
 		return result.Errorf(result.BadInput, "%w", textfile.PathError(name, err))
 	}
 	p.Written = append(p.Written, name)
-	return cmp.Or(tmpl.Execute(file, p), file.Close())
-}
-
-// tomlValue spells a string or a list of them. JSON's spelling of those is also TOML's.
-func tomlValue(value any) (string, error) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", " ")
-	err := encoder.Encode(value)
-	var line strings.Builder
-	for part := range strings.Lines(text.String()) {
-		if line.WriteString(strings.TrimSpace(part)); strings.HasSuffix(part, ",\n") {
-			line.WriteByte(' ')
-		}
-	}
-	return line.String(), err
+	_, err = file.WriteString(text)
+	return cmp.Or(err, file.Close())
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/voln-vp/voln-vp/internal/markup"
 	"github.com/voln-vp/voln-vp/internal/result"
 )
 
@@ -159,7 +160,7 @@ func Source(s *result.Source) string {
 	if s.Digest == "" {
 		return "Source: not recorded\n"
 	}
-	files := count(s.Files, "file")
+	files := markup.Count(s.Files, "file")
 	if len(s.Withheld) > 0 {
 		files += fmt.Sprintf(" (%d not copied, for holding a credential or the value of a secret variable)", len(s.Withheld))
 	}
@@ -184,7 +185,7 @@ func Ending(r *result.Receipt) string {
 	if r.Outcome != result.Pass {
 		label = "FAIL"
 	}
-	line := fmt.Sprintf("%s: %s: %d of %s passed in %.1fs; %s", label, what, passed, count(len(r.Gates), "gate"), r.Seconds, r.Reason)
+	line := fmt.Sprintf("%s: %s: %d of %s passed in %.1fs; %s", label, what, passed, markup.Count(len(r.Gates), "gate"), r.Seconds, r.Reason)
 	fmt.Fprintln(&text, strings.TrimSuffix(line, "; "))
 	return Printable(text.String())
 }
@@ -205,11 +206,4 @@ func Gates(r *result.Receipt) string {
 		text.WriteString(Gate(&r.Gates[i]))
 	}
 	return text.String()
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

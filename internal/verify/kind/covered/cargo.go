@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/voln-vp/voln-vp/internal/proc"
 	"github.com/voln-vp/voln-vp/internal/verify/gate"
 )
 
@@ -70,16 +71,17 @@ func (c *Cargo) setEnv(s *gate.Session) (cleanUp func(), err error) {
 	}
 
 	// llvm-profdata takes a comma in a profile's path for a separator, so the profiles get another path.
-	scratch, err := os.MkdirTemp("", "voln-vp-coverage")
+	scratch, remove, err := proc.TempDir("voln-vp-coverage")
 	if err != nil {
 		return nil, err
 	}
 	alias := filepath.Join(scratch, "target")
 	if chosen := s.Getenv(targetVariable); chosen != "" {
 		if err := cmp.Or(os.MkdirAll(s.Path(chosen), 0o777), os.Symlink(s.Path(chosen), alias)); err != nil {
-			return nil, cmp.Or(err, os.Remove(scratch))
+			remove()
+			return nil, err
 		}
 	}
 	s.Env[targetVariable], s.Env["LLVM_PROFILE_FILE_NAME"] = alias, "tests-%p-%m.profraw"
-	return func() { os.RemoveAll(scratch) }, nil
+	return remove, nil
 }

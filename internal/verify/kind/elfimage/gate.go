@@ -189,10 +189,4 @@ func open(s *gate.Session, name string) (*os.File, error) {
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
 // listed joins the first few of a rule's violations.
-func listed(problems []string) string {
-	const most = 5
-	if more := len(problems) - most; more > 0 {
-		problems = append(problems[:most:most], fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(problems, "; ")
-}
+func listed(problems []string) string { return textfile.Some(problems, 5, "; ") }
