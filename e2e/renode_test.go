@@ -78,9 +78,11 @@ func TestRenodeRunsAndStopsTheGuestExactly(t *testing.T) {
 		"abort":    ready + "send \"j 900000000\"\nexpect \"never\"\n",
 		"unknown":  ready + "check mem32[0x107c0138b0] == 0\n",
 		"unmapped": ready + "check mem32[0x900000000] == 0\n",
+		// Renode answers repeats of the guest's read itself, until the pin moves.
+		"injected": ready + "send \"g\"\nsend \"r 1f000e0008\"\nexpect \"read 00000000\"\ninject gpio17 1\ncheck mem32[0x1f000e0008] == 0x20000\n",
 	})
 	got := renodeRecords(volnVP(t, dir, "test", "--jobs", "1").want(1).result())
-	for _, name := range []string{"exact", "counted", "in-time", "reset", "watchdog"} {
+	for _, name := range []string{"exact", "counted", "in-time", "reset", "watchdog", "injected"} {
 		renodeWant(t, got[name], "")
 	}
 	renodeWant(t, got["too-late"], result.Missed, "9.999s of guest time")

@@ -135,6 +135,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
                 machine.SystemBus.WriteDoubleWord(call.A, (uint)call.B);
                 return default;
             case Op.Peek:
+                bridge.Apply(call);
                 return new Message { A = Peek(call.A) };
             case Op.Start:
                 Prepare(words[0], semihosting: call.A != 0);

@@ -282,7 +282,7 @@ func (m *Machine) Read32(ctx context.Context, address uint64) (uint32, error) {
 	var refused error
 	err := m.drive(ctx, nil, func() (err error) {
 		before := len(m.pending)
-		answer, err = m.call(link.Message{Op: link.Peek, A: address})
+		answer, err = m.call(m.stamp(link.Message{Op: link.Peek, A: address}))
 		// The 0 of a register that is not modelled is no observation, nor the guest's access.
 		if i := slices.IndexFunc(m.pending[before:], isUnmodelled); i >= 0 && err == nil {
 			access := m.pending[before+i].Access

@@ -41,7 +41,7 @@ const (
 	Restore // text: a directory that Save wrote, then as Load
 	Enter   // A: entry point, B: 1 for every core, C: 1 if a Cortex-M takes the vector table at D instead
 	Store   // A: address, B: a word to write to the bus
-	Peek    // A: address, as the first core sees it. Answer A: a word
+	Peek    // A: address, as the first core sees it; B, C, D as in an answer. Answer A: a word
 	Start   // text: the console. A: 1 for semihosting, B: GDB's port, or 0 for any. Answer as Run, with GDB's port in C
 	Run     // A: until; B, C, D as in an answer. Answer A: guest time, B: instructions, D: the first core's PC + 1 if interrupted
 	Input   // A: a byte for the console
