@@ -45,6 +45,21 @@ func TestAGoDeviceInTheUsersOwnModule(t *testing.T) {
 	}
 }
 
+// The firmware enables the interrupt just before it sleeps, which must not put the handler to sleep.
+func TestAGoDeviceCanInterruptFromPowerOn(t *testing.T) {
+	eager := filepath.Join(t.TempDir(), "eager")
+	testenv.Run(t, ".", "go", "build", "-buildvcs=false", "-o", eager, "./testdata/devices/eager")
+	dir := goDeviceProject(t, eager)
+	const interrupted = "expect \"crc 0000002a\" within 1ms\n"
+	firmware := testenv.Read(t, filepath.Join(dir, "firmware.c"))
+	for _, sleep := range []string{"wfi", "wfe"} {
+		testenv.Write(t, dir, "firmware.c", strings.Replace(firmware, "wfi", sleep, 1))
+		testenv.Write(t, dir, sleep+"/eager.scenario", "board crc-demo\nkernel firmware.elf\n"+interrupted+"reset\n"+interrupted)
+		testenv.Run(t, dir, "make", "OUT="+sleep)
+	}
+	volnVP(t, dir, "test", "wfi", "wfe", "--jobs", "1").want(0, "2 passed")
+}
+
 func deviceHash(t *testing.T, test invocation) string {
 	t.Helper()
 	for _, s := range test.result().Scenarios {

@@ -24,19 +24,20 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             Name = name;
             Size = size;
             var outputs = new Dictionary<int, IGPIO>();
-            for(var lines = Attach(Bridge.Of(machine)); outputs.Count < lines;)
+            foreach(var level in Attach(Bridge.Of(machine)))
             {
-                outputs.Add(outputs.Count, new GPIO());
+                var line = new GPIO();
+                line.Set(level != 0);
+                outputs.Add(outputs.Count, line);
             }
             Connections = outputs;
         }
 
-        // Returns how many interrupt lines the model has.
-        public int Attach(Bridge bridge)
+        // Returns the level of each interrupt line, which may be high from power-on.
+        public byte[] Attach(Bridge bridge)
         {
-            var window = bridge.Open(this);
-            (this.bridge, id, known) = (bridge, window.A, new KnownRead[64]);
-            return (int)window.E;
+            (this.bridge, id, known) = (bridge, bridge.Open(this, out var levels), new KnownRead[64]);
+            return levels;
         }
 
         // The bridge resets all models at once.
@@ -122,11 +123,13 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             machine.ClockSource.TryRemoveClockEntry(OnAlarm);
         }
 
-        public Message Open(Device device)
+        // Returns the number of the device's window.
+        public ulong Open(Device device, out byte[] levels)
         {
             var window = Call(new Message { Op = Op.Open }, device.Name);
             devices[window.A] = device;
-            return window;
+            levels = link.Bytes(window);
+            return window.A;
         }
 
         // Calls voln-vp at the current guest time.

@@ -16,6 +16,8 @@ var (
 	uart string
 	//go:embed scheduler.cs
 	scheduler string
+	//go:embed waker.cs
+	waker string
 	//go:embed debugger.cs
 	debugger string
 	//go:embed semihosting.cs
@@ -32,4 +34,4 @@ var (
 func Bridge() string { return link + bridge + core + gic + uart }
 
 // Host returns the bridge, and the source with which voln-vp drives Renode.
-func Host() string { return Bridge() + scheduler + debugger + semihosting + scripts + coverage + host }
+func Host() string { return Bridge() + scheduler + waker + debugger + semihosting + scripts + coverage + host }

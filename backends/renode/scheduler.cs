@@ -121,6 +121,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
                 Slot = machine.SystemBus.GetCPUSlot(cpu),
                 Finished = Internals.Method<BaseCPU, Func<ExecutionResult, bool>>(cpu, "ExecutionFinished"),
                 Report = Internals.Method<BaseCPU, Action<ulong>>(cpu, "ReportProgress"),
+                Waker = cpu is CortexM cortexM ? new Waker(cortexM) : null,
             }).OrderBy(core => core.Slot).ToArray();
             clock.Busy ??= new bool[cores.Length];
             foreach(var core in cores)
@@ -143,6 +144,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             foreach(var core in cores)
             {
                 coreThread.SetValue(core.CPU, null);
+                core.Waker?.Dispose();
             }
             clock.CatchUp = null;
             registration.Dispose();
@@ -210,6 +212,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             var result = cpu.ExecuteInstructions(Math.Min(budget, int.MaxValue), out var executed);
             CatchUp();
             running = null;
+            core.Waker?.AfterTurn();
             core.Report(executed);
             var waiting = !core.Finished(result) && result == ExecutionResult.WaitingForInterrupt;
             clock.Busy[turn] = !waiting;
@@ -280,6 +283,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             public int Slot, EmptyTurns;
             public Func<ExecutionResult, bool> Finished;
             public Action<ulong> Report;
+            public Waker Waker;
         }
     }
 }

@@ -46,7 +46,10 @@ func (m *models) serve(call link.Message) (link.Message, error) {
 		if m.opened == nil {
 			m.opened = map[int]bool{}
 		}
-		m.opened[w.Index], answer.A, answer.E = true, uint64(w.Index), uint64(w.Lines)
+		m.opened[w.Index], answer.A = true, uint64(w.Index)
+		for line := range w.Lines {
+			answer.Data = append(answer.Data, byte(bit(w.Level(line))))
+		}
 	case link.Read, link.Write:
 		answer = m.transfer(call, now)
 	case link.Alarm:

@@ -15,7 +15,7 @@ const (
 	// that changes whenever a stable read may have gone stale.
 
 	Hello    // the host is ready; never answered
-	Open     // text: a window's name. Answer A: its number, E: how many lines it has
+	Open     // text: a window's name. Answer A: its number, and a byte for each line's level
 	Read     // A: window, B: offset, C: bytes. Answer A: value
 	Write    // as Read, with the value in D
 	Alarm    // the alarm is due
