@@ -78,7 +78,11 @@ func TestRenodeProcesses(t *testing.T) {
 		"b-short":   renodeProbe + "expect \"probe> \"\n",
 	})
 	const prelude = `[ -z "$NO_HOOK" ] || [ -z "$DOTNET_STARTUP_HOOKS" ] || exit 134`
-	temporary, cache := t.TempDir(), t.TempDir()
+	temporary := filepath.Join(t.TempDir(), `a "b", c; $d é`)
+	cache := temporary + " cache"
+	if err := os.Mkdir(temporary, 0o700); err != nil {
+		t.Fatal(err)
+	}
 	settings := []string{renodeLauncher(t, dir, prelude), "TMPDIR=" + temporary, "XDG_CACHE_HOME=" + cache}
 	with := func(args ...string) []string { return append(settings[:len(settings):len(settings)], args...) }
 	// check runs a part that must leave nothing behind, and start the given number of Renodes.
@@ -93,9 +97,10 @@ func TestRenodeProcesses(t *testing.T) {
 			for _, pid := range pids {
 				renodeAwait(t, "Renode to end", func() bool { return syscall.Kill(pid, 0) != nil })
 			}
-			if left, _ := filepath.Glob(filepath.Join(temporary, "voln-vp*")); left != nil {
-				t.Errorf("files are left: %v", left)
-			}
+			renodeAwait(t, "temporary files to go", func() bool {
+				left, _ := os.ReadDir(temporary)
+				return len(left) == 0
+			})
 		})
 	}
 
@@ -124,11 +129,11 @@ func TestRenodeProcesses(t *testing.T) {
 			t.Errorf("the reason does not say where the guest is: %s", s.Reason)
 		}
 	})
-	check("a killed worker fails only its own scenario", 2, func(t *testing.T) {
-		var output strings.Builder
+	// startEndless returns a command that has come to the endless scenario.
+	startEndless := func(t *testing.T, output io.Writer) *exec.Cmd {
 		artifacts := t.TempDir()
 		cmd := command(t, dir, with("test", "--jobs", "1", "--artifacts", artifacts)...)
-		cmd.Stdout, cmd.Stderr = &output, &output
+		cmd.Stdout, cmd.Stderr = output, output
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
 		}
@@ -136,6 +141,18 @@ func TestRenodeProcesses(t *testing.T) {
 			logs, _ := filepath.Glob(filepath.Join(artifacts, "*", "*a-endless", "uart.log"))
 			return logs != nil
 		})
+		return cmd
+	}
+	check("a killed command leaves nothing", 1, func(t *testing.T) {
+		cmd := startEndless(t, nil)
+		if err := cmd.Process.Kill(); err != nil {
+			t.Fatal(err)
+		}
+		_ = cmd.Wait() // It reports the kill.
+	})
+	check("a killed worker fails only its own scenario", 2, func(t *testing.T) {
+		var output strings.Builder
+		cmd := startEndless(t, &output)
 		worker := renodePids(dir)[0]
 		if sockets := renodeSockets(t, worker); sockets != nil {
 			t.Errorf("Renode listens on %v", sockets)

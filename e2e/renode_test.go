@@ -221,7 +221,7 @@ func renodeExample(t *testing.T) string {
 	t.Helper()
 	renodeInstall(t)
 	testenv.Tool(t, "arm-none-eabi-gcc")
-	dir := filepath.Join(t.TempDir(), `a "b", c`)
+	dir := filepath.Join(t.TempDir(), `a "b", c; $d 'é' \f`)
 	if err := os.CopyFS(dir, os.DirFS(filepath.Join(testenv.Root(), "examples", "renode-devices"))); err != nil {
 		t.Fatal(err)
 	}
@@ -280,9 +280,15 @@ sysbus:
 		testenv.Write(t, dir, "boards/"+name+"/renode/"+name+".repl", text)
 		testenv.Write(t, dir, "boards/"+name+"/renode/word.bin", "\x2a\x00\x00\x00")
 		testenv.Write(t, dir, "boards/"+name+"/renode/tickets.py", testenv.Read(t, filepath.Join(dir, "boards/panel/tickets.py")))
-		testenv.Write(t, dir, "own/"+name+".scenario", "board "+name+"\nkernel ../firmware.elf\nsettle 0\nexpect \"ticket 1\"\n"+
+		testenv.Write(t, dir, "own/"+name+".scenario", "board "+name+"\nkernel ../firmware.elf\nsettle 0\nexpect \"ticket 1\" within 1ms\n"+
 			"check mem32[0x8000] == 42\ncheck mem32[0x8004] == 0\nreset\nexpect \"ticket\"\ncheck mem32[0x8004] == 7\n")
 	}
+	// Python's modules belong to the process. This script is beside board.toml.
+	testenv.Write(t, dir, "boards/good/tickets.py", "if request.IsRead:\n    request.Value = sys.tickets = getattr(sys, 'tickets', 0) + 1\n")
+	if err := os.Remove(filepath.Join(dir, "boards/good/renode/tickets.py")); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Write(t, dir, "own/good-again.scenario", "board good\nkernel ../firmware.elf\nexpect \"ticket 1\" within 1ms\n")
 	run := volnVP(t, dir, "test", "own", "--jobs", "1").want(1).result()
 	for _, s := range run.Scenarios {
 		switch s.Board {

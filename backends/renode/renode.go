@@ -1,7 +1,10 @@
 // Package renode holds the C# that runs inside Renode, which compiles it itself.
 package renode
 
-import _ "embed" // The sources are part of the binary.
+import (
+	_ "embed" // The sources are part of the binary.
+	"strings"
+)
 
 var (
 	//go:embed link.cs
@@ -34,4 +37,12 @@ var (
 func Bridge() string { return link + bridge + core + gic + uart }
 
 // Host returns the bridge, and the source with which voln-vp drives Renode.
-func Host() string { return Bridge() + scheduler + waker + debugger + semihosting + scripts + coverage + host }
+func Host() string {
+	return Bridge() + scheduler + waker + debugger + semihosting + scripts + coverage + host
+}
+
+// Quote makes text one word of a Monitor command. The Monitor takes a
+// backslash as it stands, except before a quote.
+func Quote(text string) string {
+	return `"` + strings.NewReplacer(`"`, `\"`, "\n", `\n`).Replace(text) + `"`
+}

@@ -4,7 +4,9 @@ namespace Antmicro.Renode.Peripherals.VolnVP
 {
     using System;
     using System.Collections.Generic;
+    using System.IO;
     using System.Linq;
+    using System.Text.RegularExpressions;
 
     using Antmicro.Renode.Core;
     using Antmicro.Renode.Exceptions;
@@ -84,18 +86,26 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             return commands;
         }
 
+        // Renode would paste the directory in as a bare path, which a semicolon ends.
+        private string ExpandOrigin(string command) => Regex.Replace(command, @"(?<=\s)\$ORIGIN(/(?:\\ |[^\s;])*)",
+            found => '"' + (directories.Peek() + found.Groups[1].Value.Replace(@"\ ", " ")).Replace("\"", "\\\"") + '"');
+
         private void Run(string command, Action<string> fail)
         {
             if(monitor == null)
             {
+                // A new Monitor moves to Renode's directory, and refuses to start in one whose name has a semicolon.
+                var working = Directory.GetCurrentDirectory();
+                Directory.SetCurrentDirectory("/");
                 monitor = Host.PlainMonitor ?? new Monitor();
+                Directory.SetCurrentDirectory(working);
                 ObjectCreator.Instance.OpenContext().RegisterSurrogate(typeof(Monitor), monitor);
             }
             var output = new CommandInteractionEater();
             monitor.Interaction = output;
             monitor.Machine = machine;
             var entered = directories.Reverse().Select(monitor.PushDirectory).ToList();
-            var parsed = monitor.Parse(command.Replace("$ORIGIN/", $"@{directories.Peek().Replace(" ", "\\ ")}/"));
+            var parsed = monitor.Parse(ExpandOrigin(command));
             entered.ForEach(directory => directory.Dispose());
             // The Monitor reports some errors only by printing them.
             if(!parsed || output.HasError)

@@ -199,9 +199,10 @@ func TestPlatformFileAndWhatItUses(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), `my "board"`)
 	want := []string{
 		testenv.Write(t, dir, "a b.repl", "using \"renode/b.repl\"\nx: Python.PythonPeripheral @ sysbus 0\n    filename: \"x.py\"\n"),
-		testenv.Write(t, dir, "renode/b.repl", "using \"../a b.repl\"\nusing \"platforms/cpus/x.repl\"\nsysbus:\n    init:\n        LoadBinary $ORIGIN/rom.bin 0\n"),
+		testenv.Write(t, dir, "renode/b.repl", "using \"../a b.repl\"\nusing \"platforms/cpus/x.repl\"\nsysbus:\n    init:\n        LoadBinary $ORIGIN/rom.bin 0\n        LoadBinary @y.bin 4\n"),
 		testenv.Write(t, dir, "renode/rom.bin", "rom"),
 		testenv.Write(t, dir, "x.py", "pass"),
+		testenv.Write(t, dir, "y.bin", "beside board.toml, not beside the file that names it"),
 	}
 	added := mustDecode(t, dir, "[machine.renode]\nplatform = 'renode/b.repl'\ncontroller = 'plic'\n"+sound[strings.LastIndex(sound, "[[machine.device]]"):])
 	if diff := cmp.Diff(want, added.Files()); diff != "" {

@@ -93,15 +93,15 @@ func (m *Machine) Files() []string {
 		}
 	}
 	if path, stock := m.PlatformFile(); path != "" && !stock {
-		files = appendPlatformFiles(files, path)
+		files = m.appendPlatformFiles(files, path)
 	}
 	slices.Sort(files)
 	return slices.Compact(files)
 }
 
-// appendPlatformFiles adds a .repl and the files that it names, beside it or
-// by full path. One that is missing is for Renode to report, with its line.
-func appendPlatformFiles(files []string, path string) []string {
+// appendPlatformFiles adds a .repl and the files that it names: beside it, beside
+// board.toml or by full path. One that is missing is for Renode to report, with its line.
+func (m *Machine) appendPlatformFiles(files []string, path string) []string {
 	if slices.Contains(files, path) || !isFile(path) {
 		return files
 	}
@@ -118,9 +118,14 @@ func appendPlatformFiles(files []string, path string) []string {
 			}
 		}
 		for _, name := range names {
-			if filepath.Ext(name) != "" {
-				files = appendPlatformFiles(files, Source{Dir: filepath.Dir(path)}.Path(strings.TrimPrefix(name, "$ORIGIN/")))
+			if filepath.Ext(name) == "" {
+				continue
 			}
+			named := Source{Dir: filepath.Dir(path)}.Path(strings.TrimPrefix(name, "$ORIGIN/"))
+			if !isFile(named) {
+				named = m.Source.Path(name)
+			}
+			files = m.appendPlatformFiles(files, named)
 		}
 	}
 	return files

@@ -36,11 +36,11 @@ func (r Request) renodeFiles() ([]file, error) {
 		s.line("include %s", s.beside(textFile(bridgeName, renode.Bridge())))
 	}
 	for _, path := range m.CSharpFiles() {
-		s.line("include %s", quote(path))
+		s.line("include %s", renode.Quote(path))
 	}
-	s.line("mach create %s", quote(name))
+	s.line("mach create %s", renode.Quote(name))
 	if slices.ContainsFunc(m.Devices, hardware.Device.InGo) {
-		s.line("machine ServeModels %s %s %s %s", quote(r.Program), quote(r.Root), quote(name), quote(r.Config.String()))
+		s.line("machine ServeModels %s %s %s %s", renode.Quote(r.Program), renode.Quote(r.Root), renode.Quote(name), renode.Quote(r.Config.String()))
 	}
 	s.line("machine LoadPlatformDescription %s", s.beside(textFile(name+".repl", m.Platform())))
 	if m.Console != "" {
@@ -73,7 +73,7 @@ func (s *script) boot(m *hardware.Machine, h *boot.Handoff) {
 	}
 	switch {
 	case !m.Described():
-		s.line("    python %s", quote(startFirstCore(h)))
+		s.line("    python %s", renode.Quote(startFirstCore(h)))
 	case h.VectorTable != nil:
 		s.line("    sysbus.cpu0 VectorTableOffset %#x", *h.VectorTable)
 	default:
@@ -108,9 +108,4 @@ func segmentFile(segment boot.Segment) file {
 		_, err = io.Copy(w, io.NewSectionReader(source, segment.Offset, segment.FileSize))
 		return err
 	}}
-}
-
-// quote makes text one word of a Monitor command.
-func quote(text string) string {
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(text) + `"`
 }

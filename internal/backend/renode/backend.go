@@ -37,7 +37,7 @@ func (b *Backend) Plan(spec machine.Spec) (machine.Plan, error) {
 	}
 	return withSignals(spec, machine.Plan{
 		Arch:      string(handoff.Arch),
-		Command:   plainCommand(in.Launcher, sourceFile, spec.Args, serveCommand),
+		Command:   plainCommand(in.Launcher, spec.Args, serveCommand),
 		Abilities: machine.ReadsMemory | machine.CountsInstructions | machine.SavesState | machine.TripsWire,
 		Clock:     "instructions",
 		Handoff:   strings.Join(handoff.Summary, "; "),

@@ -90,7 +90,9 @@ func (m *Machine) hang(err error) {
 // something over to another machine, so the worker then serves only this one.
 func (m *Machine) includeCode(ctx context.Context) error {
 	board := &m.spec.Board.Machine
-	m.single = m.single || slices.ContainsFunc(board.Devices, func(d hardware.Device) bool { return d.Python != "" || d.CSharp != "" })
+	m.single = m.single ||
+		slices.ContainsFunc(board.Devices, func(d hardware.Device) bool { return d.Python != "" || d.CSharp != "" }) ||
+		slices.ContainsFunc(board.Files(), func(path string) bool { return filepath.Ext(path) == ".py" })
 	for i, path := range board.CSharpFiles() {
 		compiled, err := compileFile(ctx, m.worker.install, path)
 		if err != nil {

@@ -44,9 +44,8 @@ func compile(ctx context.Context, in Install, name, source string) (assembly, er
 	}
 	var output bytes.Buffer
 	status, err := proc.Run(ctx, proc.Spec{
-		// Renode skips the quit after an error, and then ends because its input does.
-		Args: plainCommand(in.Launcher, h.path(sourceFile), nil, "quit"),
-		Env:  h.environ(in), Dir: h.dir, Stdout: &output, Stderr: &output,
+		Args: plainCommand(in.Launcher, nil, "quit"),
+		Env:  h.environ(in), Dir: neutralDir, Stdout: &output, Stderr: &output,
 	})
 	if err != nil {
 		return assembly{}, err
@@ -65,7 +64,10 @@ func compile(ctx context.Context, in Install, name, source string) (assembly, er
 	if found := regexp.MustCompile(`Renode, version ([^\r\n]+)`).FindStringSubmatch(said); found != nil {
 		a.version += " " + found[1]
 	}
-	cached.store(append([]byte(a.version+"\x00"), a.code...))
+	// A Renode that died may have written only a part.
+	if status.Code == 0 {
+		cached.store(append([]byte(a.version+"\x00"), a.code...))
+	}
 	return a, nil
 }
 
@@ -82,7 +84,7 @@ func compileHost(ctx context.Context, in Install, source string) (assembly, erro
 	host, err := compile(ctx, in, "voln-vp's host", source)
 	if refused, ok := errors.AsType[compileError](err); ok {
 		first, _, _ := strings.Cut(string(refused), "\n")
-		return assembly{}, result.Errorf(result.MissingTool, "%s is a Renode that voln-vp cannot drive (%s); %s", in.Launcher, first, howToInstall)
+		return assembly{}, result.Errorf(result.MissingTool, "%s is a Renode that voln-vp cannot drive (%s); %s", in.Launcher, first, howToInstall())
 	}
 	return host, err
 }
@@ -100,9 +102,14 @@ func compileFile(ctx context.Context, in Install, path string) (assembly, error)
 	return compiled, err
 }
 
+// neutralDir is where Renode starts, since its Monitor refuses a directory whose name has a semicolon.
+const neutralDir = "/"
+
 // plainCommand has Renode's own Monitor, which opens no port in this mode,
-// compile a source and run a last command.
-func plainCommand(launcher, source string, args []string, last string) []string {
+// compile the home's source and run a last command. Renode types an -e into its
+// line editor, which would alter a path, so that comes by the environment.
+func plainCommand(launcher string, args []string, last string) []string {
+	const include = `python "monitor.Parse(System.Environment.GetEnvironmentVariable('` + includeVariable + `'))"`
 	command := append([]string{launcher, "--console", "--disable-gui", "--plain", "--hide-log"}, args...)
-	return append(command, "-e", "include @"+strings.ReplaceAll(source, " ", `\ `), "-e", last)
+	return append(command, "-e", include, "-e", last)
 }

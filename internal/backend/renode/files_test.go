@@ -2,12 +2,12 @@ package renode
 
 import (
 	"bytes"
-	"os"
+	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/voln-vp/voln-vp/internal/testenv"
 )
@@ -43,25 +43,32 @@ func TestACacheEntryIsWholeOrAbsent(t *testing.T) {
 	}
 }
 
-func TestOnlyAbandonedHomesAreRemoved(t *testing.T) {
-	t.Setenv("TMPDIR", t.TempDir())
-	var homes [2]*home
-	for i := range homes {
-		var err error
-		if homes[i], err = newHome(); err != nil {
-			t.Fatal(err)
-		}
-		defer homes[i].remove()
+func TestWhatARenodeThatDiedHasCompiledIsNotKept(t *testing.T) {
+	privateCache(t)
+	const source = "class C { }"
+	script := fmt.Sprintf("#!/bin/sh\necho half >\"$XDG_CONFIG_HOME/%s\"\nkill -KILL $$\n", new(home).compiled(source))
+	in := Install{Launcher: testenv.Write(t, t.TempDir(), "renode", script)}
+	if _, err := compile(t.Context(), in, "c.cs", source); err != nil {
+		t.Fatal(err)
 	}
-	homes[1].lock.Close()
-	for _, h := range homes {
-		if err := os.Chtimes(h.path(lockFile), time.Time{}, time.Now().Add(-time.Hour)); err != nil {
-			t.Fatal(err)
-		}
+	if kept, ok := cacheEntry("assembly", in.identity, source).load(); ok {
+		t.Errorf("the cache holds %q", kept)
 	}
-	removeAbandonedHomes()
-	if !isDir(homes[0].dir) || isDir(homes[1].dir) {
-		t.Errorf("the home in use is there: %v; the abandoned one: %v", isDir(homes[0].dir), isDir(homes[1].dir))
+}
+
+func TestFindSaysWhereItLooksAndNeverLooksInTheProject(t *testing.T) {
+	t.Chdir(t.TempDir())
+	testenv.Write(t, ".", "tools/renode/bin/renode", "#!/bin/sh\n")
+	t.Setenv(LauncherVariable, "")
+	t.Setenv("PATH", "")
+	t.Setenv("HOME", "")
+	t.Setenv("XDG_CACHE_HOME", "")
+	if in, err := Find(); err == nil {
+		t.Errorf("with no home, found %s", in.Launcher)
+	}
+	privateCache(t)
+	if _, err := Find(); err == nil || !strings.Contains(err.Error(), filepath.Join(cacheHome(), "tools", "renode")) {
+		t.Errorf("the advice is %v", err)
 	}
 }
 

@@ -7,9 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
+	"sync"
 
-	"github.com/gofrs/flock"
+	csharp "github.com/voln-vp/voln-vp/backends/renode"
+	"github.com/voln-vp/voln-vp/internal/proc"
 )
 
 // The files of a home.
@@ -17,10 +18,10 @@ const (
 	sourceFile  = "host.cs"
 	hookFile    = "host.dll"
 	profileFile = "jit-profile"
-	lockFile    = "lock"
 )
 
-const homePattern = "voln-vp-renode-*"
+// includeVariable holds the Monitor command that compiles a home's source.
+const includeVariable = "VOLN_VP_INCLUDE"
 
 // settings make every log line reach the host at the access that caused it.
 const settings = `[general]
@@ -32,45 +33,27 @@ collapse-repeated-log-entries = False
 // home is the private directory of one Renode process. It holds Renode's
 // settings and temporary files, so that the user's are neither read nor touched.
 type home struct {
-	dir  string
-	lock *flock.Flock
+	dir    string
+	remove func()
 }
 
 func newHome() (*home, error) {
-	removeAbandonedHomes()
-	dir, err := os.MkdirTemp("", homePattern)
-	if err == nil {
-		dir, err = filepath.Abs(dir)
-	}
+	dir, remove, err := proc.TempDir("voln-vp-renode-*")
 	if err != nil {
 		return nil, err
 	}
-	h := &home{dir: dir, lock: flock.New(filepath.Join(dir, lockFile))}
-	err = errors.Join(
-		h.lock.Lock(),
-		os.MkdirAll(filepath.Dir(h.compiled("")), 0o700),
-		os.WriteFile(h.path("renode/config"), []byte(settings), 0o600),
-	)
+	h := &home{remove: sync.OnceFunc(remove)}
+	if h.dir, err = filepath.Abs(dir); err == nil {
+		err = errors.Join(
+			os.MkdirAll(filepath.Dir(h.compiled("")), 0o700),
+			os.WriteFile(h.path("renode/config"), []byte(settings), 0o600),
+		)
+	}
 	if err != nil {
 		h.remove()
 		return nil, err
 	}
 	return h, nil
-}
-
-// removeAbandonedHomes clears up after commands that were killed.
-func removeAbandonedHomes() {
-	locks, _ := filepath.Glob(filepath.Join(os.TempDir(), homePattern, lockFile))
-	for _, path := range locks {
-		// A home that was made just now may not be locked yet.
-		if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()) < time.Minute {
-			continue
-		}
-		h := home{dir: filepath.Dir(path), lock: flock.New(path)}
-		if free, _ := h.lock.TryLock(); free {
-			h.remove()
-		}
-	}
 }
 
 func (h *home) path(name string) string { return filepath.Join(h.dir, name) }
@@ -113,11 +96,7 @@ func (h *home) environ(in Install) []string {
 	}
 	return slices.Concat(tuning, os.Environ(), in.Env, []string{
 		"XDG_CONFIG_HOME=" + h.dir, "TMPDIR=" + h.dir,
+		includeVariable + "=include " + csharp.Quote(h.path(sourceFile)),
 		"DOTNET_EnableDiagnostics=0", // or .NET listens on a socket
 	})
-}
-
-func (h *home) remove() {
-	_ = os.RemoveAll(h.dir) // The next command tries again.
-	_ = h.lock.Close()
 }

@@ -6,14 +6,29 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/voln-vp/voln-vp/internal/proc"
 	"github.com/voln-vp/voln-vp/internal/result"
 )
 
 // LauncherVariable names the setting that says which Renode to use.
 const LauncherVariable = "VOLN_VP_RENODE"
 
-const howToInstall = "install it with `micromamba create -p ~/.cache/voln-vp/tools/renode -c conda-forge renode-cli=1.16.1`, " +
-	"or put a .NET build of Renode 1.16 on PATH or in " + LauncherVariable
+// ownPrefix returns where `make setup` installs Renode, or "" where the user has no cache.
+func ownPrefix() string {
+	if cacheHome() == "" {
+		return ""
+	}
+	return filepath.Join(cacheHome(), "tools", "renode")
+}
+
+func howToInstall() string {
+	const anyBuild = "put a .NET build of Renode 1.16 on PATH or in " + LauncherVariable
+	if ownPrefix() == "" {
+		return anyBuild
+	}
+	create := proc.Quote([]string{"micromamba", "create", "-p", ownPrefix(), "-c", "conda-forge", "renode-cli=1.16.1"})
+	return fmt.Sprintf("install it with `%s`, or %s", create, anyBuild)
+}
 
 // Install is a Renode on this host.
 type Install struct {
@@ -32,12 +47,16 @@ func Find() (Install, error) {
 		}
 		return describe(launcher)
 	}
-	for _, candidate := range []string{"renode", filepath.Join(cacheHome(), "tools", "renode", "bin", "renode")} {
+	candidates := []string{"renode"}
+	if prefix := ownPrefix(); prefix != "" {
+		candidates = append(candidates, filepath.Join(prefix, "bin", "renode"))
+	}
+	for _, candidate := range candidates {
 		if launcher, err := exec.LookPath(candidate); err == nil {
 			return describe(launcher)
 		}
 	}
-	return Install{}, result.Errorf(result.MissingTool, "Renode is not installed; %s", howToInstall)
+	return Install{}, result.Errorf(result.MissingTool, "Renode is not installed; %s", howToInstall())
 }
 
 func describe(launcher string) (Install, error) {

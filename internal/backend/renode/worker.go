@@ -101,9 +101,13 @@ func (w *worker) spawn() error {
 	if w.link, err = link.New(shared, ourIn, ourOut); err != nil {
 		return err
 	}
+	dir := neutralDir
+	if len(w.args) > 0 {
+		dir = "" // They may name the user's files.
+	}
 	// A Renode that ignores the hook goes on to these arguments.
 	w.process, err = proc.Start(proc.Spec{
-		Args: plainCommand(w.install.Launcher, w.home.path(sourceFile), w.args, serveCommand), Env: env,
+		Args: plainCommand(w.install.Launcher, w.args, serveCommand), Env: env, Dir: dir,
 		Stdout: &w.output, Stderr: &w.output, Files: []*os.File{shared, theirIn, theirOut},
 	})
 	return err
