@@ -1,6 +1,7 @@
 // An AArch64 core, which mends where Renode's own class falls short of one in a cluster.
 namespace Antmicro.Renode.Peripherals.VolnVP
 {
+    using System;
     using System.Linq;
 
     using Antmicro.Migrant;
@@ -52,6 +53,8 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         {
             if(value)
             {
+                OnFirstInterrupt?.Invoke();
+                OnFirstInterrupt = null;
                 const ulong imo = 1 << 4, routing = 7 << 3;
                 var hcr = GetSystemRegisterValue("HCR_EL2");
                 var agreed = (hcr & imo) != 0 ? hcr | routing : hcr & ~routing;
@@ -93,6 +96,9 @@ namespace Antmicro.Renode.Peripherals.VolnVP
             var trouble = Read("VBAR") == NoVectors ? "the guest has set no vectors" : $"cannot run the vectors at 0x{Read("VBAR"):x}";
             return $"it took {cause} at PC 0x{Read("ELR"):x}, and {trouble} in VBAR_EL{level}";
         }
+
+        [Transient]
+        internal Action OnFirstInterrupt;
 
         private const int Lockup = 100;
 

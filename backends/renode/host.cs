@@ -7,6 +7,7 @@ namespace Antmicro.Renode.Peripherals.VolnVP
     using System.Linq;
     using System.Reflection;
     using System.Runtime.CompilerServices;
+    using System.Runtime.ExceptionServices;
     using System.Runtime.Loader;
     using System.Threading;
 
@@ -49,9 +50,27 @@ namespace Antmicro.Renode.Peripherals.VolnVP
         private static void StartRenode()
         {
             ConfigurationManager.Initialize(Path.Combine(Emulator.UserDirectoryPath, "config"));
+            AppDomain.CurrentDomain.FirstChanceException += ShortenScan;
             EmulationManager.RebuildInstance();
+            AppDomain.CurrentDomain.FirstChanceException -= ShortenScan;
             TypeManager.Instance.ScanFile(typeof(Host).Assembly.Location);
             Main();
+        }
+
+        // Renode looks for devices in every library beside it that is not on a list, and these hold none.
+        // The list can be changed only while TypeManager starts, and our one cue then is its failed probe for Mono.
+        private static void ShortenScan(object sender, FirstChanceExceptionEventArgs thrown)
+        {
+            var list = typeof(TypeManager).GetField("assemblyBlacklist", BindingFlags.Static | BindingFlags.NonPublic);
+            if(thrown.Exception is DllNotFoundException && TypeManager.Instance == null && list?.GetValue(null) is string[] skipped)
+            {
+                var deviceless = new[]
+                {
+                    "AsyncIO", "FlatBuffers", "GLib-2.0", "GObject-2.0", "Gst-1.0", "GstApp-1.0", "GstBase-1.0", "Mono.Posix", "Mono.Unix",
+                    "SampleCommandPlugin", "TracePlugin", "WiresharkPlugin",
+                };
+                list.SetValue(null, skipped.Concat(deviceless.Select(name => $"/{name}.dll")).ToArray());
+            }
         }
 
         public static void Main()
@@ -119,7 +138,10 @@ namespace Antmicro.Renode.Peripherals.VolnVP
                 }
                 Emulation.AddMachine(machine, "board");
                 Adopt(words.Skip(1));
-                scripts.Load(words[0]);
+                using(call.C == 0 ? null : new Parking(machine, call.B, call.C))
+                {
+                    scripts.Load(words[0]);
+                }
                 return default;
             case Op.Restore:
                 Emulation.SetSeed(1);

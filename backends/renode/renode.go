@@ -27,6 +27,8 @@ var (
 	semihosting string
 	//go:embed scripts.cs
 	scripts string
+	//go:embed parking.cs
+	parking string
 	//go:embed coverage.cs
 	coverage string
 	//go:embed host.cs
@@ -38,7 +40,7 @@ func Bridge() string { return link + bridge + core + gic + uart }
 
 // Host returns the bridge, and the source with which voln-vp drives Renode.
 func Host() string {
-	return Bridge() + scheduler + waker + debugger + semihosting + scripts + coverage + host
+	return Bridge() + scheduler + waker + debugger + semihosting + scripts + parking + coverage + host
 }
 
 // Quote makes text one word of a Monitor command. The Monitor takes a

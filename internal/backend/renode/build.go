@@ -110,10 +110,15 @@ func (m *Machine) includeCode(ctx context.Context) error {
 }
 
 func (m *Machine) load(searchPath []string) error {
-	text := link.Text(append([]string{m.spec.Board.Machine.Platform()}, searchPath...)...)
-	_, err := m.call(link.Message{Op: link.Load, A: bit(m.spec.GDB), Data: text})
+	board := &m.spec.Board.Machine
+	load := link.Message{Op: link.Load, A: bit(m.spec.GDB), Data: link.Text(append([]string{board.Platform()}, searchPath...)...)}
+	// A debugger, or a platform file's commands, could move a core out of the monitor.
+	if monitor := board.Boot.PSCI; monitor != nil && board.Renode.Platform == "" && !m.spec.GDB {
+		load.B, load.C = monitor.Address, uint64(monitor.Size)
+	}
+	_, err := m.call(load)
 	if isRefusal(err) {
-		return platformError(&m.spec.Board.Machine, err)
+		return platformError(board, err)
 	}
 	if err != nil {
 		return err

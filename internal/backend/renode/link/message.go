@@ -37,7 +37,7 @@ const (
 	// Calls to the host.
 
 	Include // text: an assembly of a user's peripherals
-	Load    // text: a platform description, then the directories to search. A: 1 for a debugger
+	Load    // text: a platform description, then the directories to search. A: 1 for a debugger. B, C: address and size of a monitor that holds all cores but the first
 	Restore // text: a directory that Save wrote, then as Load
 	Enter   // A: entry point, B: 1 for every core, C: 1 if a Cortex-M takes the vector table at D instead
 	Store   // A: address, B: a word to write to the bus
