@@ -41,7 +41,7 @@ func writeTracefiles(b *testing.B, dir string, megabytes int) (names []string) {
 func BenchmarkUniteLCOV(b *testing.B) {
 	dir := b.TempDir()
 	files := writeTracefiles(b, dir, 200)
-	ours := append([]string{"coverage", "--summary", "--lcov", "ours.lcov"}, files...)
+	ours := append([]string{"coverage", "--no-misses", "--lcov", "ours.lcov"}, files...)
 	lcov := []string{"--quiet", "--rc", "lcov_branch_coverage=1", "--output-file", "lcov.lcov"}
 	// lcov needs minutes for them all, and the same time for each.
 	few := files[:len(files)/10]

@@ -21,7 +21,9 @@ const shellBanner = "for a list of built-in commands"
 // minutes, so it is given three times our time unless VOLN_VP_SOAK is set.
 func BenchmarkLinuxOnThePi5(b *testing.B) {
 	const work, target, patience = "Debian's Linux to a shell on `virt-pi5`", "2x", 3
-	testenv.Cached(b, "tools/renode")
+	if _, err := renode.Find(); err != nil {
+		testenv.Missing(b, "Renode")
+	}
 	dir := b.TempDir()
 	inputs := []string{
 		"--kernel", testenv.Cached(b, testenv.Linux), "--dtb", testenv.Cached(b, testenv.Pi5DTB),

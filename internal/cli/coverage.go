@@ -64,8 +64,6 @@ Figures are recomputed from the details. A report that measured nothing fails.`,
 	f.StringVar(&flags.cobertura, "cobertura", "", "write the union as Cobertura XML to `FILE`")
 	f.StringVar(&flags.html, "html", "", "write the annotated source as one page to `FILE`")
 	f.BoolVar(&flags.noMisses, "no-misses", false, "print the figures without the misses")
-	f.BoolVar(&flags.noMisses, "summary", false, "")
-	_ = f.MarkHidden("summary") // Only bench/coverage_test.go spells it so.
 	return cmd
 }
 
