@@ -268,7 +268,7 @@ func TestSoakAThousandScenarios(t *testing.T) {
 	dir := helloProject(t)
 	run := volnVP(t, dir, "test", "--repeat", "250", "--settle", "0").want(0, "1000 passed, 0 failed")
 	entries, _ := os.ReadDir(run.artifacts())
-	if len(entries) != 1002 || slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name()[0] == '.' }) {
+	if len(entries) != 1000+3 || slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name()[0] == '.' }) {
 		t.Errorf("the run left %d entries", len(entries))
 	}
 }
