@@ -185,7 +185,9 @@ func (l *Link) spin() bool {
 func (l *Link) sleep() bool {
 	defer l.asleep.Store(0)
 	for {
-		l.asleep.Store(1)
+		// This must be seen before we look at the turn. Under the race detector, a
+		// Store to memory outside Go's heap is no fence, but a Swap is.
+		l.asleep.Swap(1)
 		if l.ourTurn() {
 			return true
 		}
